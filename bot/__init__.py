@@ -1,0 +1,1 @@
+"""The weekly cycle, books, brokers, the ledger, the service and the dashboard."""

@@ -1,0 +1,1 @@
+"""Frozen settings, the presets, the home folder and the error family."""

@@ -1,0 +1,1 @@
+"""Rewards and environments: one batched step function each, which Gymnasium wraps."""

@@ -1,0 +1,1 @@
+"""Sources, file import, the store, the calendar and features."""

@@ -1,0 +1,1 @@
+"""Circuits and their engine, backbones, the forecaster and the saved policy."""

@@ -1,0 +1,1 @@
+"""What training and trading share, without torch: policies, limits, costs, the backtest."""

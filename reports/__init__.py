@@ -1,0 +1,1 @@
+"""Metrics, statistics, charts and HTML, from plain frames."""

@@ -1,0 +1,1 @@
+"""A3C, PPO, fitting the forecaster, walk-forward studies."""
