@@ -1,0 +1,5 @@
+"""`ketfolio backtest`."""
+
+import typer
+
+app = typer.Typer()

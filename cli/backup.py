@@ -1,0 +1,5 @@
+"""`ketfolio backup`."""
+
+import typer
+
+app = typer.Typer()

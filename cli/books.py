@@ -1,0 +1,5 @@
+"""`ketfolio books`."""
+
+import typer
+
+app = typer.Typer()

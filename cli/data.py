@@ -1,0 +1,5 @@
+"""`ketfolio data`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`ketfolio decisions`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`ketfolio demo`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`ketfolio orders`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`ketfolio policies`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`ketfolio report`."""
+
+import typer
+
+app = typer.Typer()

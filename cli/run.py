@@ -1,0 +1,5 @@
+"""`ketfolio run`."""
+
+import typer
+
+app = typer.Typer()

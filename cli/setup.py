@@ -1,0 +1,5 @@
+"""`ketfolio setup`."""
+
+import typer
+
+app = typer.Typer()

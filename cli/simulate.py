@@ -1,0 +1,5 @@
+"""`ketfolio simulate`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`ketfolio status`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`ketfolio study`."""
+
+import typer
+
+app = typer.Typer()

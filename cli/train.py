@@ -1,0 +1,5 @@
+"""`ketfolio train`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,7 @@
+"""Settings for the read-only dashboard."""
+
+from config.base import Frozen
+
+
+class DashboardSettings(Frozen):
+    """The [dashboard] section."""
