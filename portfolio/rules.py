@@ -83,7 +83,7 @@ def require_choice(universe: Sequence[str], top: int) -> None:
     """Refuse a universe from which picking `top` would be no choice at all."""
     if len(universe) <= top:
         raise PolicyError(
-            f"The top {top} of {len(universe)} symbols is all of them, so there is nothing to pick.",
+            f"The top {top} of {len(universe)} symbols is all of them, which leaves no choice.",
             "Name a larger universe or a smaller `top`.",
         )
 
