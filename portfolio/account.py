@@ -42,7 +42,7 @@ class Account:
         self._column = {symbol: column for column, symbol in enumerate(market.symbols)}
         self._marks = np.nan_to_num(market.last_close)  # nothing is held before its first close
         self._interest = market.interest()
-        self._pays_dividend = market.dividend.any(axis=1)
+        self._pays_dividend = np.count_nonzero(market.dividend, axis=1)
 
     def invested(self, row: int) -> float:
         return float(self.shares @ self._marks[row])

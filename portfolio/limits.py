@@ -57,5 +57,5 @@ def _confirmed_fall(values: list[float], n_days: int) -> float:
     """
     if len(values) < n_days:
         return 0.0
-    peak = max(map(min, zip(*(values[shift:] for shift in range(n_days)), strict=False)))
+    peak: float = max(map(min, zip(*(values[shift:] for shift in range(n_days)), strict=False)))
     return 1 - max(values[-n_days:]) / peak
