@@ -1,12 +1,15 @@
 """Weekly returns and the headline figures, from daily values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 WEEKS_A_YEAR = 52
 DAYS_A_YEAR = 365.25
+MIN_WEEKS_TO_ANNUALISE = 26  # two good weeks would otherwise read as 260% a year
+_FLAT = 1e-7  # weekly returns that vary by less than this are rounding
 
 
 @dataclass(frozen=True)
@@ -34,18 +37,48 @@ def weekly_returns(daily: pd.DataFrame) -> pd.DataFrame:
     return returns.set_axis(["portfolio", "cash"], axis="columns")
 
 
+def excess_returns(daily: pd.DataFrame) -> "pd.Series[float]":
+    """Weekly returns over cash."""
+    returns = weekly_returns(daily)
+    return returns["portfolio"] - returns["cash"]
+
+
+def sharpe_ratios(excess: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The annual Sharpe ratio of the weekly returns over cash on the last axis; 0 if flat."""
+    spread = excess.std(axis=-1, ddof=1)
+    weekly = excess.mean(axis=-1) / np.where(spread > _FLAT, spread, np.inf)
+    return np.asarray(weekly * np.sqrt(WEEKS_A_YEAR))
+
+
+def years_of(daily: pd.DataFrame) -> float:
+    """The length of a record by its dates, so that a missed week still counts."""
+    return float((daily.index[-1] - daily.index[0]).days / DAYS_A_YEAR)
+
+
 def headline(daily: pd.DataFrame) -> Headline:
     """Sharpe is on weekly returns over cash, and the drawdown is on weekly values."""
     values = weekly_values(daily)["growth"]
     returns = weekly_returns(daily)
     total = float(values.iloc[-1] / values.iloc[0])
-    years = (values.index[-1] - values.index[0]).days / DAYS_A_YEAR
+    years = years_of(daily)
     excess = returns["portfolio"] - returns["cash"]
     annual = float(np.sqrt(WEEKS_A_YEAR))
     return Headline(
         total_return=total - 1,
         cagr=total ** (1 / years) - 1 if years > 0 else None,
         volatility=float(returns["portfolio"].std()) * annual if len(returns) > 1 else None,
-        sharpe=float(excess.mean() / excess.std()) * annual if excess.std() > 1e-7 else None,
+        sharpe=float(sharpe_ratios(excess.to_numpy())) if excess.std() > _FLAT else None,
         max_drawdown=float((values / values.cummax()).min()) - 1,
     )
+
+
+def can_annualise(daily: pd.DataFrame) -> bool:
+    return len(weekly_values(daily)) > MIN_WEEKS_TO_ANNUALISE
+
+
+def shown_headline(daily: pd.DataFrame) -> Headline:
+    """The headline as people are shown it: without annual rates where the record is short."""
+    figures = headline(daily)
+    if can_annualise(daily):
+        return figures
+    return replace(figures, cagr=None, volatility=None, sharpe=None)

@@ -1,0 +1,1 @@
+"""Reading what the bot did and why: queries, explanations, replay, P&L and reports."""

@@ -1,0 +1,163 @@
+"""A result beside its baselines, and what may be said about it in plain words."""
+
+from dataclasses import asdict, dataclass, field
+from datetime import date
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from reports.performance import (
+    MIN_WEEKS_TO_ANNUALISE,
+    Headline,
+    can_annualise,
+    shown_headline,
+    weekly_values,
+    years_of,
+)
+from reports.uncertainty import CONFIDENCE, Interval, sharpe_difference
+from reports.wording import change, count, number, percent
+
+HEADLINE_COLUMNS = ("Return", "CAGR", "Volatility", "Sharpe", "Max drawdown")
+
+
+class Period(NamedTuple):
+    """A stretch from one close to another, which either did or did not shape the policy."""
+
+    first: date
+    last: date
+    trained_on: bool
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Every frame has the same dates, and the columns `growth` and `cash_growth`."""
+
+    name: str
+    daily: pd.DataFrame
+    baselines: dict[str, pd.DataFrame]  # the main one first
+    periods: list[Period] = field(default_factory=list)
+
+    @property
+    def frames(self) -> dict[str, pd.DataFrame]:
+        return {self.name: self.daily, **self.baselines}
+
+    @property
+    def n_weeks(self) -> int:
+        return len(weekly_values(self.daily)) - 1
+
+    @property
+    def trained_on(self) -> bool:
+        return any(period.trained_on for period in self.periods)
+
+    def during(self, period: Period) -> "Comparison":
+        days = slice(pd.Timestamp(period.first), pd.Timestamp(period.last))
+        baselines = {name: daily.loc[days] for name, daily in self.baselines.items()}
+        return Comparison(self.name, self.daily.loc[days], baselines, [period])
+
+    def judged(self) -> "Comparison":
+        """The part that a verdict may rest on: the weeks since training, where there are any."""
+        unseen = [period for period in self.periods if not period.trained_on]
+        return self.during(unseen[-1]) if unseen and self.trained_on else self
+
+    def headlines(self) -> dict[str, Headline]:
+        return {name: shown_headline(daily) for name, daily in self.frames.items()}
+
+    def rows(self) -> list[list[str]]:
+        """A name, then HEADLINE_COLUMNS."""
+        return [[name, *headline_cells(figures)] for name, figures in self.headlines().items()]
+
+    def interval(self) -> Interval | None:
+        """The Sharpe ratio less the main baseline's."""
+        main = next(iter(self.baselines.values()), None)
+        return None if main is None else sharpe_difference(self.daily, main)
+
+    def as_json(self) -> dict[str, Any]:
+        own, *_ = figures = [asdict(one) for one in self.headlines().values()]
+        dates = {"from": self.daily.index[0].date(), "to": self.daily.index[-1].date()}
+        return {**dates, **own, "baselines": dict(zip(self.baselines, figures[1:], strict=True))}
+
+
+def headline_cells(figures: Headline) -> list[str]:
+    """The text under HEADLINE_COLUMNS."""
+    return [
+        change(figures.total_return),
+        percent(figures.cagr, 2),
+        percent(figures.volatility),
+        number(figures.sharpe),
+        percent(figures.max_drawdown),
+    ]
+
+
+def periods_of(trained_on: list[tuple[date, bool]], daily: pd.DataFrame) -> list[Period]:
+    """Split a record wherever its decisions, given as (day, trained on), change in kind."""
+    first, last = daily.index[0].date(), daily.index[-1].date()
+    runs = [next(run) for _, run in groupby(trained_on, key=lambda pair: pair[1])]
+    runs = runs[:1] + [run for run in runs[1:] if first < run[0] < last]
+    bounds = [first, *(day for day, _ in runs[1:]), last]
+    return [Period(bounds[i], bounds[i + 1], trained) for i, (_, trained) in enumerate(runs)]
+
+
+def verdict(whole: Comparison, interval: Interval | None) -> list[str]:
+    """How it did, then how little that shows. `interval` is of `whole.judged()`, if wanted."""
+    judged = whole.judged()
+    if not judged.n_weeks:
+        return [f"{whole.name} has no result yet: it needs two closes to show a change."]
+    sentences = [_outcome(judged, since_training=judged is not whole)]
+    if judged.trained_on:
+        return [*sentences, "The policy trained on these weeks, so they say nothing about skill."]
+    if interval is not None:
+        sentences.append(_difference(interval, next(iter(judged.baselines))))
+    return [*sentences, _caution(judged)]
+
+
+def _outcome(judged: Comparison, since_training: bool) -> str:
+    headlines = judged.headlines()
+    own = headlines[judged.name]
+    annual = own.cagr is not None
+
+    def earned(figures: Headline) -> str:
+        return change(figures.cagr, 2) if annual else change(figures.total_return, 2)
+
+    span = f"over {_length(judged)}" + (" since its training ended" if since_training else "")
+    rate = earned(own) + (" a year" if annual else "")
+    if not judged.baselines:
+        return f"After costs, {judged.name} returned {rate} {span}."
+    main_name = next(iter(judged.baselines))
+    main = headlines[main_name]
+    stood = "beat" if own.total_return > main.total_return else "trailed"
+    return (
+        f"After costs, {judged.name} {'matched' if earned(own) == earned(main) else stood} "
+        f"{main_name} {span}: {rate} against {earned(main)}, with a worst fall of "
+        f"{percent(-own.max_drawdown)} against {percent(-main.max_drawdown)}."
+    )
+
+
+def _difference(interval: Interval, baseline: str) -> str:
+    side = "above" if interval.estimate >= 0 else "below"
+    luck = "more than luck would easily explain" if interval.excludes_zero else "within luck"
+    return (
+        f"Its Sharpe ratio was {number(abs(interval.estimate))} {side} that of {baseline} "
+        f"({CONFIDENCE:.0%} interval {number(interval.low, sign='+')} to "
+        f"{number(interval.high, sign='+')}), which is {luck}."
+    )
+
+
+def _caution(judged: Comparison) -> str:
+    if not can_annualise(judged.daily):
+        return (
+            "A record this short shows only that the machinery works, not whether the policy is "
+            f"any good. Annual rates appear after {MIN_WEEKS_TO_ANNUALISE} weeks."
+        )
+    # The standard error of an annual Sharpe ratio is close to 1 / sqrt(years).
+    years = years_of(judged.daily)
+    return (
+        f"In {_length(judged)}, luck alone moves a Sharpe ratio by up to "
+        f"{number(1.96 / years**0.5, 1)} either way"
+        + (", so this tests the bot's operation, not its edge." if years < 3 else ".")
+    )
+
+
+def _length(judged: Comparison) -> str:
+    years = years_of(judged.daily)
+    return f"{years:.1f} years" if years >= 2 else count(judged.n_weeks, "week")

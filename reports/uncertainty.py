@@ -1,0 +1,68 @@
+"""How much of a difference in Sharpe ratio could be luck."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from reports.performance import MIN_WEEKS_TO_ANNUALISE, excess_returns, sharpe_ratios
+
+CONFIDENCE = 0.95
+N_RESAMPLES = 2000
+_BATCH = 100  # resamples held in memory at once
+
+
+@dataclass(frozen=True)
+class Interval:
+    """An estimate, and the range that holds the true value with probability CONFIDENCE."""
+
+    estimate: float
+    low: float
+    high: float
+
+    @property
+    def excludes_zero(self) -> bool:
+        return self.low > 0 or self.high < 0
+
+
+def sharpe_difference(
+    daily: pd.DataFrame, baseline: pd.DataFrame, seed: int = 0
+) -> Interval | None:
+    """The Sharpe ratio of `daily` less that of `baseline`, over the days that they share.
+
+    None where they share too few weeks to annualise.
+    """
+    shared = daily.index.intersection(baseline.index)
+    if len(shared) < MIN_WEEKS_TO_ANNUALISE:
+        return None
+    ours, theirs = (excess_returns(one.loc[shared]).to_numpy() for one in (daily, baseline))
+    return paired_interval(ours, theirs, seed) if len(ours) >= MIN_WEEKS_TO_ANNUALISE else None
+
+
+def paired_interval(
+    excess: NDArray[np.float64], baseline_excess: NDArray[np.float64], seed: int = 0
+) -> Interval:
+    """A percentile interval for the difference in Sharpe ratio, from weekly returns over cash.
+
+    Either side is (weeks,), or (runs, weeks) for the mean ratio of several runs. The stationary
+    bootstrap (Politis and Romano, 1994) draws the same blocks of weeks for every run, which keeps
+    what they share. Blocks average the cube root of the number of weeks.
+    """
+    from arch.bootstrap import StationaryBootstrap  # slow to import
+
+    def difference(weeks: NDArray[np.int64]) -> NDArray[np.float64]:
+        ours, theirs = (
+            np.mean([sharpe_ratios(run[weeks]) for run in np.atleast_2d(side)], axis=0)
+            for side in (excess, baseline_excess)
+        )
+        return np.asarray(ours - theirs)
+
+    weeks = np.arange(excess.shape[-1])
+    bootstrap = StationaryBootstrap(round(len(weeks) ** (1 / 3)), weeks, seed=seed)
+    resampled = [
+        difference(np.array([bootstrap.update_indices() for _ in range(_BATCH)]))
+        for _ in range(N_RESAMPLES // _BATCH)
+    ]
+    low, high = np.quantile(resampled, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+    return Interval(float(difference(weeks)), float(low), float(high))
