@@ -1,0 +1,1 @@
+"""Networks that turn a window of features into one vector."""

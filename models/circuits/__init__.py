@@ -1,0 +1,1 @@
+"""Quantum circuits: written once in PennyLane, compiled into fast torch layers."""

@@ -1,0 +1,45 @@
+"""A circuit's output for every pair of a query and a key, without a run per pair.
+
+Every term of an expansion is a function of the query and the weights, times a function of the key.
+Gathering terms by their key part makes the output a dot product of two short vectors.
+"""
+
+from functools import lru_cache
+
+import torch
+from torch import Tensor
+
+from models.circuits.expansion import Expansion
+from models.circuits.layer import CircuitLayer, ClassicalLayer
+from models.circuits.pauli import Factor, Monomial, Polynomial
+
+
+def all_pairs(layer: CircuitLayer | ClassicalLayer, queries: Tensor, keys: Tensor) -> Tensor:
+    """Apply a layer with one output to each query joined to each key.
+
+    Queries are `(..., m, n_inputs / 2)`, keys `(..., n, n_inputs / 2)`, and the result `(..., m, n)`.
+    """
+    half = layer.circuit.n_inputs // 2
+    if not queries.shape[-1] == keys.shape[-1] == half:
+        raise ValueError(f"{layer.circuit.name} takes queries and keys of {half} angles.")
+    # With one query there are as many pairs as keys, and nothing to save.
+    if queries.shape[-2] > 1 and isinstance(engine := getattr(layer, "engine", None), Expansion):
+        of_query, of_key = _bilinear_form(engine, half)
+        left = of_query.run(queries.reshape(-1, half), layer.weights)
+        right = of_key.run(keys.reshape(-1, half), layer.weights.new_empty(0))
+        return left.unflatten(0, queries.shape[:-1]) @ right.unflatten(0, keys.shape[:-1]).mT
+    pairs = torch.cat(torch.broadcast_tensors(queries.unsqueeze(-2), keys.unsqueeze(-3)), dim=-1)
+    outputs: Tensor = layer(pairs)
+    return outputs.squeeze(-1)
+
+
+@lru_cache(maxsize=64)
+def _bilinear_form(expansion: Expansion, half: int) -> tuple[Expansion, Expansion]:
+    (polynomial,) = expansion.polynomials
+    by_key: dict[Monomial, Polynomial] = {}
+    for monomial, coefficient in polynomial.items():
+        query = tuple(factor for factor in monomial if factor.parameter < half)
+        later = [Factor(parameter - half, *how) for parameter, *how in monomial[len(query) :]]
+        key = tuple(factor for factor in later if factor.parameter < half)
+        by_key.setdefault(key, {})[(*query, *later[len(key) :])] = coefficient
+    return Expansion(list(by_key.values()), half), Expansion([{key: 1.0} for key in by_key], half)
