@@ -17,7 +17,7 @@ class Expansion(KernelEngine):
         self.polynomials = polynomials
         self.n_outputs = len(polynomials)
         terms = [
-            (output, *split(monomial, n_inputs), multiplier)
+            (output, *_split(monomial, n_inputs), multiplier)
             for output, polynomial in enumerate(polynomials)
             for monomial, multiplier in polynomial.items()
         ]
@@ -51,7 +51,7 @@ class Expansion(KernelEngine):
         return for_inputs, for_weights
 
 
-def split(monomial: Monomial, boundary: int) -> tuple[Monomial, Monomial]:
+def _split(monomial: Monomial, boundary: int) -> tuple[Monomial, Monomial]:
     """The factors of parameters below `boundary`, and the others renumbered from zero."""
     below = tuple(factor for factor in monomial if factor.parameter < boundary)
     rest = monomial[len(below) :]  # monomials are sorted

@@ -1,6 +1,7 @@
 """How the kernels are compiled."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -27,3 +28,9 @@ def kernel(*, reorder_sums: bool = False) -> Callable[[_Function], _Function]:
             return cast(_Function, numba.njit(**options)(function))
 
     return decorate
+
+
+def cache_folder(compiled: Any) -> Path | None:
+    """Where a kernel's machine code is kept, if anywhere."""
+    folder = compiled.stats.cache_path if hasattr(compiled, "stats") else None
+    return Path(folder) if folder else None

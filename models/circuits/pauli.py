@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from models.circuits.recording import CONSTANT, Gate
+from models.circuits.recording import CONSTANT, NOISE, Gate
 
 
 class Factor(NamedTuple):
@@ -93,7 +93,7 @@ def _images(gate: Gate, string: _String) -> list[tuple[_String, float, Monomial]
         target_x, target_z = x >> target & 1, z >> target & 1
         flips = pauli[0] and target_z and target_x == pauli[1]
         return [((x ^ pauli[0] << target, z ^ target_z << wire), -1.0 if flips else 1.0, ())]
-    if gate.name == "DepolarizingChannel":
+    if gate.name == NOISE:
         return [(string, 1 - 4 * gate.scale / 3 if any(pauli) else 1.0, ())]
     axis = _BITS[gate.name]
     if pauli in ((0, 0), axis):

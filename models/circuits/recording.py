@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from numbers import Real
 from typing import Any, NamedTuple, NoReturn
 
@@ -13,12 +13,13 @@ from models.circuits.circuit import Circuit
 CONSTANT = -1
 """The `parameter` of a gate whose angle is fixed."""
 
-ROTATIONS = ("RX", "RY", "RZ")
+NOISE = "DepolarizingChannel"
+_ROTATIONS = ("RX", "RY", "RZ")
 _WITHOUT_EFFECT = ("GlobalPhase", "Identity", "Barrier")
 
 
 class Gate(NamedTuple):
-    """A rotation by `scale` times a parameter, a CNOT, or noise with probability `scale`.
+    """A rotation by `scale` times a parameter, a CNOT, a Hadamard, or noise of `scale`.
 
     Parameters are numbered through the inputs and then through the weights.
     """
@@ -86,17 +87,28 @@ def record(circuit: Circuit) -> list[Gate] | None:
     return gates if wires <= set(range(circuit.n_qubits)) else None
 
 
+def without_hadamards(gates: Sequence[Gate]) -> list[Gate]:
+    """The same circuit, up to a global phase, with each Hadamard written as two rotations."""
+    result = []
+    for gate in gates:
+        if gate.name == "Hadamard":
+            result += [Gate("RZ", gate.wires, scale=np.pi), Gate("RY", gate.wires, scale=np.pi / 2)]
+        else:
+            result.append(gate)
+    return result
+
+
 def _lower(operation: Any) -> Iterator[Gate]:
     import pennylane as qml
 
     name, wires = operation.name, tuple(operation.wires)
-    if name in ROTATIONS:
+    if name in _ROTATIONS:
         # A rotation by a sum is one rotation per summand.
         for parameter, scale in _Linear.of(operation.data[0]).scales.items():
             yield Gate(name, wires, parameter, scale)
-    elif name == "CNOT":
+    elif name in ("CNOT", "Hadamard"):
         yield Gate(name, wires)
-    elif name == "DepolarizingChannel":
+    elif name == NOISE:
         yield Gate(name, wires, scale=float(operation.data[0]))
     elif isinstance(operation, qml.operation.StatePrepBase):
         raise TypeError("State preparations decompose correctly only at the start of a circuit.")

@@ -1,0 +1,1 @@
+"""Alembic migrations, numbered in order. `database.FORMAT` names the newest."""

@@ -1,0 +1,95 @@
+"""Orders, as rows of the ledger."""
+
+from collections.abc import Sequence
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Literal, NamedTuple
+
+from sqlalchemy import Connection, bindparam, select
+from sqlalchemy.dialects.sqlite import insert
+
+from bot.ledger.money import ZERO
+from bot.ledger.tables import orders
+
+Side = Literal["buy", "sell"]
+Status = Literal[
+    "pending",  # planned, and certainly not sent
+    "unknown",  # committed for sending; the broker may or may not have it
+    "open",  # the broker has it
+    "filled",
+    "canceled",  # this and `expired` may be partly filled
+    "expired",
+    "rejected",  # the broker refused it
+    "skipped",  # it never reached the broker
+]
+UNFINISHED: tuple[Status, ...] = ("pending", "unknown", "open")
+
+
+class Order(NamedTuple):
+    """A market order for one day. The fields are those of `tables.orders`."""
+
+    client_id: str
+    book_id: int
+    decided_on: date
+    day: date
+    symbol: str
+    side: Side
+    created_at: datetime
+    updated_at: datetime
+    attempt: int = 1
+    qty: Decimal | None = None
+    notional: Decimal | None = None
+    expected_price: Decimal | None = None
+    status: Status = "pending"
+    filled_qty: Decimal = ZERO
+    filled_value: Decimal = ZERO
+    fill_price: Decimal | None = None
+    cost: Decimal = ZERO
+    reason: str = ""
+
+    @property
+    def is_finished(self) -> bool:
+        return self.status not in UNFINISHED
+
+    def noting(self, reason: str) -> "Order":
+        """The order with one more reason."""
+        if reason in self.reason:
+            return self
+        return self._replace(reason=f"{self.reason}; {reason}" if self.reason else reason)
+
+    def skipped(self, reason: str) -> "Order":
+        return self.noting(reason)._replace(status="skipped")
+
+
+def client_id_prefix(book_uid: str) -> str:
+    return f"kf-{book_uid}-"
+
+
+def client_id(book_uid: str, decided_on: date, symbol: str, attempt: int) -> str:
+    """The same in every run, and a broker takes each only once: this is why no order doubles."""
+    return f"{client_id_prefix(book_uid)}{decided_on:%Y%m%d}-{attempt}-{symbol}"
+
+
+def parse_client_id(text: str) -> tuple[date, int]:
+    """The decision day and the attempt in an id of ours."""
+    _, _, day, attempt, _ = text.split("-", 4)
+    return date.fromisoformat(day), int(attempt)
+
+
+_OF_BOOK = select(*orders.c[Order._fields]).where(orders.c.book_id == bindparam("book_id"))
+_UNFINISHED = _OF_BOOK.where(orders.c.status.in_(UNFINISHED))
+_OF_DECISION = _OF_BOOK.where(orders.c.decided_on == bindparam("day"))
+_SAVE = insert(orders).prefix_with("OR REPLACE")
+
+
+def unfinished_orders(db: Connection, book_id: int) -> list[Order]:
+    return sorted(Order(*row) for row in db.execute(_UNFINISHED, {"book_id": book_id}))
+
+
+def orders_of_decision(db: Connection, book_id: int, day: date) -> list[Order]:
+    return sorted(Order(*row) for row in db.execute(_OF_DECISION, {"book_id": book_id, "day": day}))
+
+
+def save_orders(db: Connection, changed: Sequence[Order]) -> None:
+    if changed:
+        db.execute(_SAVE, [order._asdict() for order in changed])
