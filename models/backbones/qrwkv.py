@@ -129,7 +129,7 @@ class Qrwkv(nn.Module):
         self.norm = nn.LayerNorm(settings.width)
 
     def forward(self, windows: Tensor) -> Tensor:
-        steps = self.embed(windows)
+        steps = self.embed(windows).to(windows.dtype)  # autocast is for the products alone
         *earlier, final = self.blocks
         for block in earlier:
             steps = block(steps, windows.shape[1])

@@ -32,8 +32,8 @@ class CircuitLayer(nn.Module):
                 f"{circuit.name} takes {circuit.n_inputs} inputs and {circuit.n_weights} weights, "
                 f"not {shape[-1]} and {weights.numel()}."
             )
-        if inputs.dtype is not weights.dtype:
-            raise TypeError(f"Inputs are {inputs.dtype} but weights are {weights.dtype}.")
+        if inputs.dtype is not weights.dtype:  # as under autocast
+            inputs = inputs.to(weights.dtype)
         if len(shape) == 2:
             return self.engine.run(inputs, weights)
         outputs = self.engine.run(inputs.reshape(-1, shape[-1]), weights)
@@ -63,7 +63,7 @@ class ClassicalLayer(nn.Module):
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         size, n_outputs = self.circuit.n_inputs, self.circuit.n_outputs
-        identities = torch.eye(size, dtype=inputs.dtype).repeat(self.n_stages, 1, 1)
+        identities = torch.eye(size, dtype=self.weights.dtype).repeat(self.n_stages, 1, 1)
         stages = identities.view(-1).index_add(0, self.places, self.weights)
         hidden = inputs
         for matrix in stages.view(-1, size, size):

@@ -22,6 +22,7 @@ def all_pairs(layer: CircuitLayer | ClassicalLayer, queries: Tensor, keys: Tenso
     half = layer.circuit.n_inputs // 2
     if not queries.shape[-1] == keys.shape[-1] == half:
         raise ValueError(f"{layer.circuit.name} takes queries and keys of {half} angles.")
+    queries, keys = queries.to(layer.weights.dtype), keys.to(layer.weights.dtype)
     # With one query there are as many pairs as keys, and nothing to save.
     if queries.shape[-2] > 1 and isinstance(engine := getattr(layer, "engine", None), Expansion):
         of_query, of_key = _bilinear_form(engine, half)

@@ -71,8 +71,6 @@ def test_misuse_raises_before_it_reaches_a_kernel():
     layer = CircuitLayer(library.qnn())
     with pytest.raises(ValueError, match="4 inputs"):
         layer(torch.zeros(2, 3))
-    with pytest.raises(TypeError, match="float64"):
-        layer(torch.zeros(2, 4, dtype=torch.float64))
     with pytest.raises(NotImplementedError, match="Second derivatives"):
         torch.autograd.grad(layer(torch.zeros(2, 4)).sum(), layer.weights, create_graph=True)
     with pytest.raises(SettingsError, match="even number"):
