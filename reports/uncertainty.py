@@ -1,4 +1,4 @@
-"""How much of a difference in Sharpe ratio could be luck."""
+"""How much of a Sharpe ratio, or of a difference between two, could be luck."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ _BATCH = 100  # resamples held in memory at once
 
 @dataclass(frozen=True)
 class Interval:
-    """An estimate, and the range that holds the true value with probability CONFIDENCE."""
+    """An estimate, and the range that holds the true value at the confidence asked for."""
 
     estimate: float
     low: float
@@ -40,29 +40,40 @@ def sharpe_difference(
     return paired_interval(ours, theirs, seed) if len(ours) >= MIN_WEEKS_TO_ANNUALISE else None
 
 
+def sharpe_interval(excess: NDArray[np.float64], seed: int = 0) -> Interval:
+    """`paired_interval` against cash."""
+    return paired_interval(excess, np.zeros(excess.shape[-1]), seed)
+
+
 def paired_interval(
-    excess: NDArray[np.float64], baseline_excess: NDArray[np.float64], seed: int = 0
+    excess: NDArray[np.float64],
+    baseline_excess: NDArray[np.float64],
+    seed: int = 0,
+    confidence: float = CONFIDENCE,
 ) -> Interval:
     """A percentile interval for the difference in Sharpe ratio, from weekly returns over cash.
 
-    Either side is (weeks,), or (runs, weeks) for the mean ratio of several runs. The stationary
-    bootstrap (Politis and Romano, 1994) draws the same blocks of weeks for every run, which keeps
-    what they share. Blocks average the cube root of the number of weeks.
+    Either side is (weeks,), or (runs, weeks) for the mean ratio of several runs, paired by row.
+    The stationary bootstrap (Politis and Romano, 1994) draws the same blocks of weeks for every
+    run, which keeps what they share. Blocks average the cube root of the number of weeks. Runs
+    are drawn afresh too, so that one lucky seed cannot carry a result.
     """
     from arch.bootstrap import StationaryBootstrap  # slow to import
 
-    def difference(weeks: NDArray[np.int64]) -> NDArray[np.float64]:
+    def by_run(weeks: NDArray[np.int64]) -> NDArray[np.float64]:
         ours, theirs = (
-            np.mean([sharpe_ratios(run[weeks]) for run in np.atleast_2d(side)], axis=0)
+            np.array([sharpe_ratios(run[weeks]) for run in np.atleast_2d(side)])
             for side in (excess, baseline_excess)
         )
         return np.asarray(ours - theirs)
 
     weeks = np.arange(excess.shape[-1])
-    bootstrap = StationaryBootstrap(round(len(weeks) ** (1 / 3)), weeks, seed=seed)
-    resampled = [
-        difference(np.array([bootstrap.update_indices() for _ in range(_BATCH)]))
-        for _ in range(N_RESAMPLES // _BATCH)
-    ]
-    low, high = np.quantile(resampled, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
-    return Interval(float(difference(weeks)), float(low), float(high))
+    rng = np.random.default_rng(seed)
+    bootstrap = StationaryBootstrap(round(len(weeks) ** (1 / 3)), weeks, seed=rng)
+    resampled = []
+    for _ in range(N_RESAMPLES // _BATCH):
+        differences = by_run(np.array([bootstrap.update_indices() for _ in range(_BATCH)]))
+        runs = rng.integers(len(differences), size=differences.shape)
+        resampled.append(np.take_along_axis(differences, runs, axis=0).mean(axis=0))
+    low, high = np.quantile(resampled, [(1 - confidence) / 2, (1 + confidence) / 2])
+    return Interval(float(by_run(weeks).mean()), float(low), float(high))
