@@ -15,7 +15,7 @@ US_INDUSTRY_FUNDS = (
 )
 
 
-def _split_at_commas(value: object) -> object:
+def split_at_commas(value: object) -> object:
     if isinstance(value, str):
         return [part.strip() for part in value.split(",") if part.strip()]
     return value
@@ -32,7 +32,7 @@ def _without_repeats(symbols: tuple[str, ...]) -> tuple[str, ...]:
 Universe = Annotated[
     tuple[str, ...],
     Field(min_length=1, max_length=2000),
-    BeforeValidator(_split_at_commas),
+    BeforeValidator(split_at_commas),
     AfterValidator(_without_repeats),
 ]
 

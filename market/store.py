@@ -26,14 +26,21 @@ FORMAT_VERSION = 1
 HOW_TO_GET_DATA = "Run `ketfolio data fetch`, or `ketfolio data import` on your own files."
 _METADATA_KEY = b"ketfolio"
 
+# A "share" is a sector's share of the market, without prices. Like a series, it is a `close`.
+Kind = Literal["prices", "series", "share"]
+# What `close` is adjusted for. With "splits", dividends are listed or follow from `adj_close`.
+Adjusted = Literal["unknown", "splits", "splits and dividends"]
+
 
 class DatasetInfo(Frozen):
     """What a stored symbol is, and where it came from."""
 
     symbol: str
-    # A "share" is a sector's share of the market, without prices. Like a series, it is a `close`.
-    kind: Literal["prices", "series", "share"]
+    kind: Kind
     source: str
+    adjusted: Adjusted = "unknown"
+    calendar: str | None = None  # the exchange whose trading days the dates fit
+    fetchable: bool = True  # false for what no source serves, such as compounded returns
     groups: tuple[str, ...] = ()  # the tables it came in; a universe can name one as `@group`
     timing: SeriesTiming | None = None  # declared on import, for a series of the user's own
     format_version: int = FORMAT_VERSION
@@ -91,7 +98,7 @@ class Store:
         metadata = {_METADATA_KEY: dataset.info.model_dump_json()}
         table = pa.table({"date": dataset.days, **dataset.columns}, metadata=metadata)
         with replacing(self._path(dataset.info.symbol)) as scratch:
-            pq.write_table(table, scratch)
+            pq.write_table(table, scratch, use_dictionary=False, write_statistics=False)
 
     def infos(self) -> list[DatasetInfo]:
         """What is stored, in order of symbol."""

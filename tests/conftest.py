@@ -15,6 +15,7 @@ os.environ["OMP_NUM_THREADS"] = "1"
 for name in list(os.environ):
     if name.startswith(("APCA_", "ALPACA_", "FRED_", "KETFOLIO_")) and "REFERENCE" not in name:
         del os.environ[name]
+os.environ["KETFOLIO_OFFLINE"] = "1"  # no test may reach a real data source
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
