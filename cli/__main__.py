@@ -1,4 +1,4 @@
-"""`python -P -m cli`, by which the service starts its child processes."""
+"""`python -P -m cli` is the `ketfolio` command."""
 
 from cli.main import main
 

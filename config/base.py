@@ -54,7 +54,7 @@ def _suggest_key(model: type[BaseModel], path: list[str]) -> str:
         return f"Did you mean {' or '.join(elsewhere)}?"
     for part in path[:-1]:
         if part in model.model_fields:
-            model = _section(model.model_fields[part].annotation) or model
+            model = section_of(model.model_fields[part].annotation) or model
     return did_you_mean(path[-1], list(model.model_fields))
 
 
@@ -62,13 +62,13 @@ def _dotted_keys(model: type[BaseModel]) -> list[str]:
     keys = []
     for name, field in model.model_fields.items():
         keys.append(name)
-        if section := _section(field.annotation):
+        if section := section_of(field.annotation):
             prefix = f"{name}.NAME" if typing.get_origin(field.annotation) is dict else name
             keys += [f"{prefix}.{key}" for key in _dotted_keys(section)]
     return keys
 
 
-def _section(annotation: Any) -> type[BaseModel] | None:
+def section_of(annotation: Any) -> type[BaseModel] | None:
     """The settings class in an annotation such as `Costs | None` or `dict[str, Timing]`."""
     for candidate in (annotation, *typing.get_args(annotation)):
         if isinstance(candidate, type) and issubclass(candidate, BaseModel):

@@ -44,6 +44,10 @@ class Home:
         return self.root / "reports"
 
     @property
+    def backups(self) -> Path:
+        return self.root / "backups"
+
+    @property
     def demo(self) -> "Home":
         """A home of its own, so that demo data never meets real data."""
         return Home(self.root / "demo")

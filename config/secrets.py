@@ -27,14 +27,24 @@ class Secrets(BaseSettings):
     )
 
     alpaca_key_id: SecretStr | None = Field(
-        None, validation_alias=_named("APCA_API_KEY_ID", "ALPACA_API_KEY")
+        None,
+        validation_alias=_named("APCA_API_KEY_ID", "ALPACA_API_KEY"),
+        description="The key of an Alpaca paper account",
     )
     alpaca_secret_key: SecretStr | None = Field(
-        None, validation_alias=_named("APCA_API_SECRET_KEY", "ALPACA_SECRET_KEY")
+        None,
+        validation_alias=_named("APCA_API_SECRET_KEY", "ALPACA_SECRET_KEY"),
+        description="Its secret",
     )
-    fred_api_key: SecretStr | None = Field(None, validation_alias=_named("FRED_API_KEY"))
-    notify_urls: SecretStr | None = None  # Apprise URLs, with spaces between
-    ping_url: SecretStr | None = None
+    fred_api_key: SecretStr | None = Field(
+        None, validation_alias=_named("FRED_API_KEY"), description="FRED also works without a key"
+    )
+    notify_urls: SecretStr | None = Field(
+        None, description="Apprise URLs for the weekly digest and failures, with spaces between"
+    )
+    ping_url: SecretStr | None = Field(
+        None, description="An outside monitor's URL, which is fetched while all is well"
+    )
 
     def redact(self, text: str) -> str:
         """`text` with every secret hidden. Pass any outside message through this."""

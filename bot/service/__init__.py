@@ -1,0 +1,1 @@
+"""The long-running service: its loop, its messages, and looking after the home folder."""

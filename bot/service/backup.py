@@ -1,0 +1,102 @@
+"""The whole home folder in one ZIP file, safely while the service runs."""
+
+import json
+import os
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from bot.ledger.database import Ledger
+from config.errors import KetfolioError
+from config.files import replacing
+from config.home import Home
+from config.secrets import secrets_file
+
+MANIFEST = "ketfolio-backup.json"
+FORMAT_VERSION = 1
+_SQLITE_HELPERS = ("-wal", "-shm", "-journal")  # a ledger's copy includes what these hold
+_ALREADY_COMPRESSED = (".parquet", ".safetensors", ".zip")
+
+
+class Backup(NamedTuple):
+    path: Path
+    files: int
+    bytes: int
+
+
+def write_backup(home: Home, target: Path | None, now: datetime) -> Backup:
+    """`target` is a new file or a folder, and by default the home's own `backups`."""
+    if target is None or target.is_dir():
+        target = unused_name(target or home.backups, "ketfolio", now, ".zip")
+    elif target.exists():
+        raise KetfolioError(f"{target} exists already.", "Choose another name.")
+    if not any(_files(home)):
+        raise KetfolioError(f"{home.root} holds nothing to back up.", "Is --home right?")
+    with (
+        replacing(target) as scratch,
+        zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
+    ):
+        # Ledgers first: every policy and price that one refers to is then in the archive too.
+        for path in _files(home):
+            if path.name == home.ledger_file.name:
+                _add_ledger(archive, path, path.relative_to(home.root), scratch.parent)
+        for path in _files(home):
+            if path.name != home.ledger_file.name:
+                stored = zipfile.ZIP_STORED if path.suffix in _ALREADY_COMPRESSED else None
+                with suppress(FileNotFoundError):  # such as the checkpoint of a run that just ended
+                    archive.write(path, path.relative_to(home.root), stored)
+        n_files = len(archive.namelist())
+        manifest = {"format_version": FORMAT_VERSION, "made_at": now.isoformat()}
+        archive.writestr(MANIFEST, json.dumps(manifest))
+    return Backup(target, n_files, target.stat().st_size)
+
+
+def unused_name(folder: Path, stem: str, now: datetime, suffix: str = "") -> Path:
+    path, number = folder / f"{stem}-{now:%Y%m%d-%H%M%S}{suffix}", 1
+    while path.exists():
+        number += 1
+        path = folder / f"{stem}-{now:%Y%m%d-%H%M%S}-{number}{suffix}"
+    return path
+
+
+def is_state(home: Home, path: Path) -> bool:
+    """Secrets and earlier backups are not, nor are hidden files: locks, caches and scratch."""
+    return not (
+        path.name.startswith(".")
+        or path.name.endswith(_SQLITE_HELPERS)
+        or path.name == "secrets.env"
+        or path == home.backups
+        or path.resolve() == secrets_file(home).resolve()
+    )
+
+
+def _files(home: Home) -> Iterator[Path]:
+    def unreadable(error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError):
+            raise error
+
+    for folder, folders, names in os.walk(home.root, onerror=unreadable, followlinks=True):
+        folders[:] = sorted(name for name in folders if is_state(home, Path(folder, name)))
+        paths = (Path(folder, name) for name in sorted(names))
+        yield from (path for path in paths if is_state(home, path) and path.is_file())
+
+
+def _add_ledger(archive: zipfile.ZipFile, path: Path, name: Path, beside: Path) -> None:
+    with tempfile.TemporaryDirectory(prefix=".", dir=beside) as folder, Ledger(path) as ledger:
+        copy = Path(folder, path.name)
+        ledger.copy_to(copy)
+        with Ledger(copy) as copied:
+            check_ledger(copied, str(path))
+        archive.write(copy, name)
+
+
+def check_ledger(ledger: Ledger, origin: str) -> None:
+    """Read every page, so that damage is found while a good backup still exists."""
+    with ledger.read() as db:
+        verdict = db.exec_driver_sql("PRAGMA quick_check(1)").scalar()
+    if verdict != "ok":
+        raise KetfolioError(f"The ledger in {origin} is damaged.", "Restore an earlier backup.")
