@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from config.backbone import BackboneSettings
 from config.circuit import CircuitSettings
+from models.backbones.dropout import Dropout
 from models.circuits import library
 from models.circuits.layer import build_layer
 
@@ -23,7 +24,7 @@ class Qnn(nn.Module):
         self.circuit = build_layer(library.qnn, circuit)
         self.offset = library.resting_angle(circuit)
         self.widen = nn.Linear(circuit.qubits, settings.width)
-        self.dropout = nn.Dropout(settings.dropout_rate)
+        self.dropout = Dropout(settings.dropout_rate)
 
     def forward(self, windows: Tensor) -> Tensor:
         angles = self.angles(windows.flatten(1)) * self.gain + self.offset

@@ -2,18 +2,13 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from config.backbone import BackboneSettings
 from config.circuit import CircuitSettings
-from models.backbones.heads import join_heads, split_heads
+from models.backbones.dropout import Dropout
+from models.backbones.rwkv_kernels import recall, shift
 from models.circuits import library
 from models.circuits.layer import build_layer
-
-
-def _previous(steps: Tensor) -> Tensor:
-    """The token shift: each step's predecessor, and zeros before the first."""
-    return functional.pad(steps[:, :-1], (0, 0, 1, 0))
 
 
 def _last(steps: Tensor, count: int) -> Tensor:
@@ -30,6 +25,7 @@ class TimeMixing(nn.Module):
 
     Step by step: `out = r @ (state + bonus * outer(k, v))`, then
     `state = decay * state + outer(k, v)`. A window at once is the same sum as a masked product.
+    Each head's output is then normalised.
     """
 
     lags: Tensor
@@ -40,25 +36,26 @@ class TimeMixing(nn.Module):
         self.receptance_blend, self.key_blend, self.value_blend = (
             _blend_ramp(width) for _ in range(3)
         )
-        self.receptance, self.key, self.value, self.output = (
-            nn.Linear(width, width, bias=False) for _ in range(4)
+        self.receptance, self.key, self.value = (
+            nn.Linear(width, width, bias=False) for _ in range(3)
         )
+        self.output = nn.Linear(width, width)  # also serves as the scale and offset of the norm
         self.log_decay_rate = nn.Parameter(torch.linspace(-3.0, 0.0, heads))
         self.bonus = nn.Parameter(torch.ones(heads))
-        self.norm = nn.GroupNorm(heads, width, eps=1e-2)
         self.lags = nn.Buffer(
             torch.arange(window)[:, None] - torch.arange(window), persistent=False
         )
 
     def forward(self, steps: Tensor, count: int) -> Tensor:
         """The outputs at the last `count` steps."""
-        previous = _previous(steps)
-        asking = torch.lerp(_last(steps, count), _last(previous, count), self.receptance_blend)
-        receptances = split_heads(self.receptance(asking), self.heads)
-        keys = split_heads(self.key(torch.lerp(steps, previous, self.key_blend)), self.heads)
-        values = split_heads(self.value(torch.lerp(steps, previous, self.value_blend)), self.heads)
-        mixed = join_heads((receptances @ keys.mT * self._memory(count)) @ values)
-        result: Tensor = self.output(self.norm(mixed.flatten(0, 1)).view_as(mixed))
+        window, by_head = steps.shape[1], (self.heads, -1)
+        mixed = recall(
+            self.receptance(shift(steps, self.receptance_blend, count)).unflatten(-1, by_head),
+            self.key(shift(steps, self.key_blend, window)).unflatten(-1, by_head),
+            self.value(shift(steps, self.value_blend, window)).unflatten(-1, by_head),
+            self._memory(count),
+        )
+        result: Tensor = self.output(mixed.flatten(2))
         return result
 
     def _memory(self, count: int) -> Tensor:
@@ -88,9 +85,8 @@ class ChannelMixing(nn.Module):
 
     def forward(self, steps: Tensor, count: int) -> Tensor:
         """The outputs at the last `count` steps."""
-        steps, previous = _last(steps, count), _last(_previous(steps), count)
-        keys = torch.lerp(steps, previous, self.key_blend)
-        gates = torch.sigmoid(self.gate(torch.lerp(steps, previous, self.gate_blend)))
+        keys = shift(steps, self.key_blend, count)
+        gates = torch.sigmoid(self.gate(shift(steps, self.gate_blend, count)))
         result: Tensor = gates * self.output(self.classical(keys) + self.quantum(keys))
         return result
 
@@ -104,7 +100,7 @@ class Block(nn.Module):
         self.time_norm, self.channel_norm = nn.LayerNorm(width), nn.LayerNorm(width)
         self.time_mixing = TimeMixing(width, settings.heads, window)
         self.channel_mixing = ChannelMixing(width, circuit)
-        self.dropout = nn.Dropout(settings.dropout_rate)
+        self.dropout = Dropout(settings.dropout_rate)
 
     def forward(self, steps: Tensor, count: int) -> Tensor:
         """The outputs at the last `count` steps. The token shift needs one more before them."""

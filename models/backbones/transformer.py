@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from config.backbone import BackboneSettings
 from config.circuit import CircuitSettings
+from models.backbones.dropout import Dropout
 from models.backbones.heads import join_heads, split_heads
 
 
@@ -32,7 +33,8 @@ class DotProductScores(nn.Module):
             logits = (probes @ steps.mT).unsqueeze(2)
         else:
             logits = queries @ split_heads(self.key(steps), self.heads).mT
-        return logits.softmax(-1)
+        # torch's softmax over a short last axis does not vectorise.
+        return logits.movedim(-1, 0).softmax(0).movedim(0, -1)
 
 
 class EncoderLayer(nn.Module):
@@ -46,10 +48,10 @@ class EncoderLayer(nn.Module):
         self.output = nn.Linear(width, width)
         self.attention_norm = nn.LayerNorm(width)
         self.feed_forward = nn.Sequential(
-            nn.Linear(width, 4 * width), nn.ReLU(), nn.Linear(4 * width, width)
+            nn.Linear(width, 4 * width), nn.ReLU(inplace=True), nn.Linear(4 * width, width)
         )
         self.feed_forward_norm = nn.LayerNorm(width)
-        self.dropout = nn.Dropout(settings.dropout_rate)
+        self.dropout = Dropout(settings.dropout_rate)
 
     def forward(self, asking: Tensor, steps: Tensor) -> Tensor:
         """The new values of the steps in `asking`, which attend to all `steps`."""

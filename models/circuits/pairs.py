@@ -23,8 +23,7 @@ def all_pairs(layer: CircuitLayer | ClassicalLayer, queries: Tensor, keys: Tenso
     if not queries.shape[-1] == keys.shape[-1] == half:
         raise ValueError(f"{layer.circuit.name} takes queries and keys of {half} angles.")
     queries, keys = queries.to(layer.weights.dtype), keys.to(layer.weights.dtype)
-    # With one query there are as many pairs as keys, and nothing to save.
-    if queries.shape[-2] > 1 and isinstance(engine := getattr(layer, "engine", None), Expansion):
+    if isinstance(engine := getattr(layer, "engine", None), Expansion):
         of_query, of_key = _bilinear_form(engine, half)
         left = of_query.run(queries.reshape(-1, half), layer.weights)
         right = of_key.run(keys.reshape(-1, half), layer.weights.new_empty(0))

@@ -8,6 +8,7 @@ from torch.nn import functional
 from config.backbone import BackboneSettings
 from config.circuit import CircuitSettings
 from models.backbones.build import build_backbone
+from models.backbones.dropout import Dropout
 from models.circuits.tools import circuit_layers
 
 QUANTUM = ["qnn", "qrwkv", "qasa"]
@@ -129,7 +130,7 @@ class RecurrentBlock:
         read = r[..., None, :] @ (self.state + time.bonus[:, None, None] * outer)
         self.state = torch.exp(-time.log_decay_rate.exp())[:, None, None] * self.state + outer
         self.time_input = now
-        step = step + time.output(time.norm(read.flatten(1)))
+        step = step + time.output(functional.group_norm(read.flatten(1), time.heads, eps=1e-2))
 
         channel, now = self.block.channel_mixing, self.block.channel_norm(step)
         key = now + channel.key_blend * (self.channel_input - now)
@@ -146,7 +147,34 @@ def test_qrwkv_at_once_equals_step_by_step(length, windows):
         step = network.embed(day)
         for block in blocks:
             step = block(step)
-    torch.testing.assert_close(network(windows), network.norm(step))
+    at_once, stepped = network(windows), network.norm(step)
+    torch.testing.assert_close(at_once, stepped)
+    weights, upstream = list(network.parameters()), torch.randn_like(at_once)
+    torch.testing.assert_close(
+        torch.autograd.grad(at_once, weights, upstream),
+        torch.autograd.grad(stepped, weights, upstream, materialize_grads=True),
+    )
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("kind", ["quantum", "classical"])
+def test_bfloat16_products_give_nearly_the_same_gradients(name, kind, windows):
+    network, upstream = build(name, kind=kind), torch.randn(6, 8)
+
+    def gradient(reduced):
+        with torch.autocast("cpu", enabled=reduced):
+            outputs = network(windows)
+        slopes = torch.autograd.grad(outputs.float(), list(network.parameters()), upstream)
+        return nn.utils.parameters_to_vector(slopes)
+
+    assert torch.cosine_similarity(gradient(False), gradient(True), dim=0) > 0.99
+
+
+def test_dropout_drops_at_its_rate_and_keeps_the_mean():
+    torch.manual_seed(0)
+    outputs = Dropout(0.1)(torch.ones(3, 33_333))
+    assert (outputs == 0).float().mean() == pytest.approx(0.1, abs=0.003)
+    assert outputs.unique().tolist() == pytest.approx([0, 1 / 0.9], abs=1e-4)
 
 
 def test_heads_must_divide_the_width():

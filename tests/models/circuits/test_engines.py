@@ -38,7 +38,7 @@ def random_gates(seed, inputs, weights):
 
     def angle():
         x, w = inputs[random.integers(3)], weights[random.integers(6)]
-        return [x, w, -w / 2, 0.3 - 1.5 * x, x + w, 0.7][random.integers(6)]
+        return [x, w, -w / 2, 0.3 - 1.5 * x, x + w, 0.7 + 0 * x][random.integers(6)]
 
     for wire in range(3):
         qml.RY(inputs[wire] - weights[wire], wire)

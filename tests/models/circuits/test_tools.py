@@ -26,7 +26,9 @@ def inputs():
     return torch.randn(5, 4, dtype=torch.float64, generator=torch.Generator().manual_seed(1))
 
 
-@pytest.mark.parametrize("device", ["default.qubit", "lightning.qubit", qml.device("default.mixed")])
+@pytest.mark.parametrize(
+    "device", ["default.qubit", "lightning.qubit", qml.device("default.mixed")]
+)
 def test_other_devices_give_the_same_values(layer, inputs, device):
     exact = layer(inputs)
     run_on(layer, device)

@@ -1,0 +1,19 @@
+"""Dropout that draws its mask four values at a time."""
+
+import torch
+from torch import Tensor, nn
+
+_LEVELS = 2**16
+
+
+class Dropout(nn.Dropout):
+    """`nn.Dropout` with its rate rounded to 16 bits. torch's own mask costs a tenth of a pass."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not (self.training and self.p):
+            return input
+        dropped = min(round(self.p * _LEVELS), _LEVELS - 1)
+        words = torch.empty(-(-input.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
+        draws = words.view(torch.int16)[: input.numel()].view(input.shape)
+        kept = (draws >= dropped - _LEVELS // 2).view(torch.uint8)
+        return input * kept.to(input.dtype).mul_(_LEVELS / (_LEVELS - dropped))
