@@ -1,6 +1,8 @@
 """`ketfolio.toml`: every section, and reading it."""
 
 import tomllib
+from pathlib import Path
+from typing import Any
 
 from pydantic import Field
 
@@ -30,13 +32,14 @@ class Settings(Frozen):
 def load_settings(home: Home) -> Settings:
     """The home's settings, or the defaults where it has no file."""
     path = home.settings_file
-    if not path.exists():
-        return Settings()
+    return validate(Settings, read_toml(path), str(path)) if path.exists() else Settings()
+
+
+def read_toml(path: Path) -> dict[str, Any]:
     try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise SettingsError(
             f"{path} is not valid TOML: {error}.",
             'Save it as UTF-8, with text in straight quotes, as in index = "SPY".',
         ) from None
-    return validate(Settings, values, str(path))

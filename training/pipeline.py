@@ -1,0 +1,91 @@
+"""From a preset to a policy. Between `load_data` and `save`, nothing touches the disk."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import date, datetime
+
+import numpy as np
+
+from config.home import Home
+from config.preset import AnyPreset
+from config.settings import Settings
+from config.trading import Costs
+from market.store import Store
+from market.view import Market
+from models.card import Card
+from models.saved import save_trained
+from models.trained import TrainedPolicy
+from portfolio.policy import PolicySpec, market_for
+from training import timing
+from training.checkpoint import Checkpoint
+from training.forecasting import Forecasts
+from training.loop import OnProgress, Run
+from training.repeatable import seeded
+
+
+@dataclass(frozen=True)
+class Fitted:
+    policy: TrainedPolicy
+    card: Card
+
+
+def spec_of(preset: AnyPreset, name: str) -> PolicySpec:
+    """What a policy of this preset will read and hold. It has no training dates yet."""
+    return timing.spec_of(preset, name)
+
+
+def load_data(
+    preset: AnyPreset, store: Store, settings: Settings, until: date | None = None
+) -> tuple[AnyPreset, Market]:
+    """The preset with any `@group` written out, and its market up to `until` or the last bar."""
+    market = market_for(spec_of(preset, preset.name), store, settings)
+    return preset, market.until(until) if until else market
+
+
+def fit(
+    preset: AnyPreset,
+    market: Market,
+    forecasts: Forecasts | None,
+    costs: Costs,
+    seed: int,
+    name: str,
+    on_progress: OnProgress | None = None,
+    checkpoint: Checkpoint | None = None,
+) -> Fitted:
+    """Train on all of `market`. `forecasts` come from `fit_forecasts` on that same market."""
+    spec = spec_of(preset, name).model_copy(update={"trained_until": market.day(-1)})
+    with seeded(seed):
+        policy, record = timing.fit(
+            preset, spec, market, forecasts, costs, seed, Run(on_progress, checkpoint)
+        )
+    card = Card(
+        spec=policy.spec,
+        preset=preset,
+        seed=seed,
+        features=policy.features,
+        data_hash=data_hash(market),
+        record=record,
+        forecast_scores=forecasts.scores if forecasts else {},
+    )
+    return Fitted(policy, card)
+
+
+def save(home: Home, fitted: Fitted, now: datetime) -> Card:
+    return save_trained(home, fitted.policy, fitted.card, now)
+
+
+def checkpoint_for(
+    home: Home, preset: AnyPreset, market: Market, costs: Costs, seed: int
+) -> Checkpoint:
+    """A run resumes only from one with the same settings, data and seed."""
+    run = f"{preset.model_dump_json()} {data_hash(market)} {costs.model_dump_json()} {seed}"
+    return Checkpoint(home.checkpoints / f"{hashlib.sha256(run.encode()).hexdigest()[:16]}.pt")
+
+
+def data_hash(market: Market) -> str:
+    """Of every value that training can read."""
+    digest = hashlib.sha256(market.days.tobytes())
+    tables = (market.open, market.close, market.level, market.traded_value, market.market_cap)
+    for values in (*tables, market.cash_rate, *(one.values for one in market.series.values())):
+        digest.update(np.nan_to_num(values, nan=-1.0).tobytes())  # NaN has many bit patterns
+    return digest.hexdigest()
