@@ -4,8 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
-from config.rotation import ShareOf
+from config.rotation import SectorFeature, ShareOf
 from market.rolling import lagged, log_return, rolling_mean, rolling_std, volatility
 from market.store import Floats
 from market.view import Market
@@ -66,7 +68,22 @@ def _above_mean(days: int) -> _Feature:
     return _Feature(days - 1, lambda panel: np.log(panel.level / rolling_mean(panel.level, days)))
 
 
-_FEATURES = {
+def _below_high(days: int) -> _Feature:
+    def compute(panel: Panel) -> Floats:
+        return np.log(panel.level / pd.DataFrame(panel.level).rolling(days).max().to_numpy())
+
+    return _Feature(days - 1, compute)
+
+
+def beta_to_peers(level: Floats, days: int) -> Floats:
+    """The slope of each sector's last `days` daily returns on those of the average sector."""
+    returns = log_return(level)
+    n_known = np.isfinite(returns).sum(axis=1, keepdims=True)
+    peers = np.nansum(returns, axis=1, keepdims=True) / np.where(n_known > 0, n_known, np.nan)
+    return rolling_mean(returns * peers, days) / rolling_mean(peers**2, days).clip(min=1e-12)
+
+
+_FEATURES: dict[SectorFeature, _Feature] = {
     # The paper's, which are in the units of the price.
     "sma_10_days": _moving_average(10),
     "sma_20_days": _moving_average(20),
@@ -82,19 +99,23 @@ _FEATURES = {
     "return_126_to_21_days_ago": _past_return(126, skipping=21),
     "return_252_to_21_days_ago": _past_return(252, skipping=21),
     "above_200_day_mean": _above_mean(200),
+    "below_252_day_high": _below_high(252),
     "volatility_21_days": _volatility(21),
     "volatility_126_days": _volatility(126),
+    "beta_126_days": _Feature(126, lambda panel: beta_to_peers(panel.level, 126)),
 }
 
 
-def look_back_days(names: Sequence[str]) -> int:
+def look_back_days(names: Sequence[SectorFeature]) -> int:
     """How many earlier rows the named features read."""
     return max(_FEATURES[name].look_back_days for name in names)
 
 
-def sector_features(panel: Panel, names: Sequence[str]) -> Floats:
-    """The named features. A sector has all of them on a day, or none."""
-    features = np.stack([_FEATURES[name].compute(panel) for name in names], axis=-1)
+def sector_features(
+    panel: Panel, names: Sequence[SectorFeature], rows: NDArray[np.int64]
+) -> Floats:
+    """The named features on the given rows. A sector has all of them on a day, or none."""
+    features = np.stack([_FEATURES[name].compute(panel)[rows] for name in names], axis=-1)
     features[~np.isfinite(features).all(axis=-1)] = np.nan
     return features
 

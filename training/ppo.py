@@ -1,0 +1,159 @@
+"""PPO for sector rotation: a rollout over the whole training period, then clipped updates.
+
+An action is a basket drawn without replacement. Several are drawn at each step, and the first is
+the one carried to the next. Each draw is an action of its own to the loss, credited with its own
+reward. With one basket of one draw, as in the paper, this is ordinary PPO.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from config.rotation import PpoSettings
+from envs.rotation import RotationTape, best_options, holdings_along, pick_rewards
+from market.store import Floats
+from models.plackett_luce import log_probs_and_entropies
+from portfolio.sector_inputs import Mask
+from training.ppo_objective import clipped_loss, generalised_advantages, standardised
+
+
+@dataclass(frozen=True)
+class Minibatch:
+    """Steps that stay together from the rollout to its last update.
+
+    The actor meets them under the same `dropout_seed` each time, and so with the same units
+    dropped. Only a change of its weights can then move a probability ratio away from 1.
+    """
+
+    steps: Tensor
+    dropout_seed: int
+    held: Tensor
+    barred: Tensor  # 0 for an eligible option, else minus infinity
+    picks: Tensor
+    left: Tensor
+    old_log_probs: Tensor
+    advantages: Tensor
+    returns: Tensor
+
+
+class Ppo:
+    """Trains an actor and a critic on a tape. All its chance comes from the generator passed in."""
+
+    def __init__(
+        self, actor: nn.Module, critic: nn.Module, tape: RotationTape, settings: PpoSettings
+    ) -> None:
+        self.actor, self.critic, self.tape, self.settings = actor, critic, tape, settings
+        self._weights = [list(network.parameters()) for network in (actor, critic)]
+        rates = (settings.actor_rate, settings.critic_rate)
+        self.optimiser = torch.optim.AdamW(
+            [{"params": one, "lr": rate} for one, rate in zip(self._weights, rates, strict=True)],
+            weight_decay=settings.weight_decay,
+            fused=True,
+        )
+        self._table, self._state = _floats(tape.table), _floats(tape.state)
+        self._windows = torch.from_numpy(tape.windows)
+        self._in_bfloat16 = settings.bfloat16 and torch.cpu._is_avx512_bf16_supported()
+
+    def run_epoch(self, rng: np.random.Generator) -> dict[str, float]:
+        """Roll out once and learn from it. Returns the figures of the training curves."""
+        batches, figures = self.roll_out(rng)
+        losses = [
+            self._update(batches[index])
+            for _ in range(self.settings.updates)
+            for index in rng.permutation(len(batches))
+        ]
+        policy_loss, value_loss, entropy = torch.stack(losses).mean(dim=0).tolist()
+        return {**figures, "policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropy}
+
+    @torch.no_grad()
+    def roll_out(self, rng: np.random.Generator) -> tuple[list[Minibatch], dict[str, float]]:
+        tape, settings = self.tape, self.settings
+        order = torch.from_numpy(rng.permutation(len(tape)))
+        groups = order.tensor_split(-(-len(tape) // settings.batch_size))
+        seeds = rng.integers(2**62, size=len(groups)).tolist()
+        in_time_order = order.argsort()
+
+        self.actor.train()
+        outputs = [self._scores(steps, seed) for steps, seed in zip(groups, seeds, strict=True)]
+        plain, bonus = (torch.cat(part)[in_time_order] for part in zip(*outputs, strict=True))
+        barred = _floats(np.where(tape.eligible, 0.0, -np.inf))
+        # The best options under Gumbel noise are a sample of the Plackett-Luce distribution.
+        noise = rng.gumbel(size=(len(tape), settings.baskets, barred.shape[1]))
+        followed = holdings_along((plain + barred).numpy() + noise[:, 0], bonus.numpy(), tape.draws)
+        held = _floats(followed[:-1])
+        scores = plain + bonus * held + barred
+        picks = torch.from_numpy(best_options(scores.numpy()[:, None] + noise, tape.draws).copy())
+        left = _floats(tape.eligible)[:, None].repeat(1, settings.baskets, 1).scatter_(2, picks, 0)
+        old_log_probs, _ = log_probs_and_entropies(scores, picks, left)
+
+        self.critic.eval()
+        values = torch.cat([self._values(steps, held[steps]) for steps in groups])[in_time_order]
+        self.critic.train()
+        rewards = pick_rewards(tape, np.arange(len(tape)), followed[:-1], picks.numpy())
+        advantages, returns = self._credit(rewards, values.double().numpy())
+        batches = [
+            Minibatch(
+                steps,
+                seed,
+                *(part[steps] for part in (held, barred, picks, left, old_log_probs)),
+                standardised(advantages[steps]),
+                returns[steps],
+            )
+            for steps, seed in zip(groups, seeds, strict=True)
+        ]
+        return batches, {"reward": float(rewards.mean(axis=(1, 2)).sum())}
+
+    def log_ratios(self, batch: Minibatch) -> tuple[Tensor, Tensor]:
+        """How much likelier each draw is now than in the rollout, and its entropy."""
+        plain, bonus = self._scores(batch.steps, batch.dropout_seed)
+        scores = plain + bonus * batch.held + batch.barred
+        log_probs, entropies = log_probs_and_entropies(scores, batch.picks, batch.left)
+        return log_probs - batch.old_log_probs, entropies
+
+    def losses(self, batch: Minibatch) -> Tensor:
+        """The policy loss, the value loss and the mean entropy."""
+        log_ratios, entropies = self.log_ratios(batch)
+        policy_loss = clipped_loss(log_ratios, batch.advantages, self.settings.clip)
+        value_loss = nn.functional.mse_loss(self._values(batch.steps, batch.held), batch.returns)
+        return torch.stack([policy_loss, value_loss, entropies.mean()])
+
+    def _update(self, batch: Minibatch) -> Tensor:
+        losses = self.losses(batch)
+        self.optimiser.zero_grad()
+        losses.backward(torch.tensor([1.0, 1.0, -self.settings.entropy_bonus]))
+        for weights in self._weights:
+            nn.utils.clip_grad_norm_(weights, self.settings.max_grad_norm, foreach=True)
+        self.optimiser.step()
+        return losses.detach()
+
+    def _credit(self, rewards: Floats, values: Floats) -> tuple[Tensor, Tensor]:
+        """Each draw's advantage, and the critic's target at each step."""
+        followed = rewards[:, 0].mean(axis=1)
+        # History is cut off rather than over, so the step after it is worth about the last one.
+        along = generalised_advantages(
+            followed, values, values[-1], self.settings.discount, self.settings.gae_lambda
+        )
+        # A draw's own reward takes the place of the followed basket's.
+        return _floats(rewards + (along - followed)[:, None, None]), _floats(along + values)
+
+    def _scores(self, steps: Tensor, dropout_seed: int) -> tuple[Tensor, Tensor]:
+        torch.default_generator.manual_seed(dropout_seed)
+        with torch.autocast("cpu", enabled=self._in_bfloat16):
+            plain, bonus = self.actor(*self._inputs(steps))
+        return plain.float(), bonus.float()
+
+    def _values(self, steps: Tensor, held: Tensor) -> Tensor:
+        with torch.autocast("cpu", enabled=self._in_bfloat16):
+            values: Tensor = self.critic(*self._inputs(steps), held)
+        return values.float()
+
+    def _inputs(self, steps: Tensor) -> tuple[Tensor, Tensor]:
+        windows = self._windows[steps]
+        days = self._table.index_select(0, windows.flatten())
+        return days.unflatten(0, windows.shape), self._state[steps]
+
+
+def _floats(values: Floats | Mask) -> Tensor:
+    return torch.from_numpy(values).float()
