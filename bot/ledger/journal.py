@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from decimal import Decimal
-from itertools import groupby
 from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
@@ -71,15 +70,16 @@ class Balance(NamedTuple):
         prices: Mapping[str, tuple[Decimal, date]],
         cash_growth: float,
     ) -> "Balance":
-        """The next close's balance. Flows count as if they came at the start of the day."""
+        """The next close's balance. Money comes in as the day starts, and leaves as it ends."""
         moved = self.after(changes)
         holdings = {
             symbol: Holding(holding.qty, *prices[symbol]) if symbol in prices else holding
             for symbol, holding in moved.holdings.items()
         }
         moved = moved._replace(day=day, holdings=holdings, cash_growth=cash_growth)
-        at_stake = self.equity + moved.deposited - self.deposited
-        change = float(moved.equity / at_stake) if at_stake > 0 else 1.0
+        flow = moved.deposited - self.deposited
+        before, after = self.equity + max(flow, ZERO), moved.equity - min(flow, ZERO)
+        change = float(after / before) if before > 0 else 1.0
         return moved._replace(growth=self.growth * change)
 
 
@@ -103,13 +103,8 @@ def last_closes(db: Connection, book_id: int, count: int) -> list[Balance]:
     return [Balance(*row) for row in rows][::-1]
 
 
-def entries_after(db: Connection, book_id: int, day: date) -> list[Entry]:
+def entries_after(db: Connection, book_id: int, day: date = date.min) -> list[Entry]:
     return [Entry(*row) for row in db.execute(_ENTRIES_AFTER, {"book_id": book_id, "day": day})]
-
-
-def by_day(changes: Iterable[Entry]) -> dict[date, list[Entry]]:
-    """Entries that are in order of day, grouped."""
-    return {day: list(group) for day, group in groupby(changes, lambda entry: entry.day)}
 
 
 def balance_of(db: Connection, book_id: int) -> Balance:

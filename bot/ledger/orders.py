@@ -5,10 +5,10 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, literal, select
 from sqlalchemy.dialects.sqlite import insert
 
-from bot.ledger.money import ZERO
+from bot.ledger.money import ZERO, cents
 from bot.ledger.tables import orders
 
 Side = Literal["buy", "sell"]
@@ -26,7 +26,7 @@ UNFINISHED: tuple[Status, ...] = ("pending", "unknown", "open")
 
 
 class Order(NamedTuple):
-    """A market order for one day. The fields are those of `tables.orders`."""
+    """An order that is good for one day. The fields are those of `tables.orders`."""
 
     client_id: str
     book_id: int
@@ -39,6 +39,7 @@ class Order(NamedTuple):
     attempt: int = 1
     qty: Decimal | None = None
     notional: Decimal | None = None
+    limit_price: Decimal | None = None
     expected_price: Decimal | None = None
     status: Status = "pending"
     filled_qty: Decimal = ZERO
@@ -46,10 +47,21 @@ class Order(NamedTuple):
     fill_price: Decimal | None = None
     cost: Decimal = ZERO
     reason: str = ""
+    sent_at: datetime | None = None
 
     @property
     def is_finished(self) -> bool:
         return self.status not in UNFINISHED
+
+    @property
+    def unfilled_value(self) -> Decimal:
+        """What is still to trade or, once it is finished, the shortfall. Shares are estimated."""
+        if self.status == "filled":
+            return ZERO
+        if self.qty is None:
+            return (self.notional or ZERO) - self.filled_value
+        price = self.limit_price or self.expected_price or self.fill_price or ZERO
+        return cents((self.qty - self.filled_qty) * price)
 
     def noting(self, reason: str) -> "Order":
         """The order with one more reason."""
@@ -70,14 +82,15 @@ def client_id(book_uid: str, decided_on: date, symbol: str, attempt: int) -> str
     return f"{client_id_prefix(book_uid)}{decided_on:%Y%m%d}-{attempt}-{symbol}"
 
 
-def parse_client_id(text: str) -> tuple[date, int]:
-    """The decision day and the attempt in an id of ours."""
-    _, _, day, attempt, _ = text.split("-", 4)
-    return date.fromisoformat(day), int(attempt)
+def parse_client_id(text: str) -> tuple[date, str, int]:
+    """The decision day, the symbol and the attempt in an id of ours."""
+    _, _, day, attempt, symbol = text.split("-", 4)
+    return date.fromisoformat(day), symbol, int(attempt)
 
 
 _OF_BOOK = select(*orders.c[Order._fields]).where(orders.c.book_id == bindparam("book_id"))
-_UNFINISHED = _OF_BOOK.where(orders.c.status.in_(UNFINISHED))
+_UNFINISHED = _OF_BOOK.where(orders.c.status.in_([literal(status) for status in UNFINISHED]))
+_SINCE = _OF_BOOK.where(orders.c.decided_on >= bindparam("day"))
 _OF_DECISION = _OF_BOOK.where(orders.c.decided_on == bindparam("day"))
 _SAVE = insert(orders).prefix_with("OR REPLACE")
 
@@ -88,6 +101,12 @@ def unfinished_orders(db: Connection, book_id: int) -> list[Order]:
 
 def orders_of_decision(db: Connection, book_id: int, day: date) -> list[Order]:
     return sorted(Order(*row) for row in db.execute(_OF_DECISION, {"book_id": book_id, "day": day}))
+
+
+def orders_since(db: Connection, book_id: int, day: date = date.min) -> list[Order]:
+    """The orders of the decisions from `day` on, oldest first, with sells before buys."""
+    found = [Order(*row) for row in db.execute(_SINCE, {"book_id": book_id, "day": day})]
+    return sorted(found, key=lambda order: (order.day, order.side == "buy", order.client_id))
 
 
 def save_orders(db: Connection, changed: Sequence[Order]) -> None:

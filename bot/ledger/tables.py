@@ -116,6 +116,7 @@ orders = Table(
     _needed("attempt", Integer),
     Column("qty", Exact),  # sells and whole-share buys
     Column("notional", Exact),  # other buys
+    Column("limit_price", Exact),  # whole-share buys, so that they cannot outspend the book
     Column("expected_price", Exact),  # the close that it was sized at
     _needed("status", Text),  # see bot.ledger.orders.Status
     _needed("filled_qty", Exact),
@@ -125,6 +126,7 @@ orders = Table(
     _needed("reason", Text),  # why it was cut, skipped, refused or left short
     _needed("created_at", Moment),
     _needed("updated_at", Moment),
+    Column("sent_at", Moment),
     Index("orders_by_decision", "book_id", "decided_on"),
     Index("orders_by_status", "book_id", "status"),
 )

@@ -134,6 +134,7 @@ def upgrade() -> None:
         sa.Column("attempt", sa.Integer(), nullable=False),
         sa.Column("qty", sa.Text(), nullable=True),
         sa.Column("notional", sa.Text(), nullable=True),
+        sa.Column("limit_price", sa.Text(), nullable=True),
         sa.Column("expected_price", sa.Text(), nullable=True),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("filled_qty", sa.Text(), nullable=False),
@@ -143,6 +144,7 @@ def upgrade() -> None:
         sa.Column("reason", sa.Text(), nullable=False),
         sa.Column("created_at", sa.Text(), nullable=False),
         sa.Column("updated_at", sa.Text(), nullable=False),
+        sa.Column("sent_at", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["book_id"], ["books.id"]),
         sa.PrimaryKeyConstraint("client_id"),
     )
