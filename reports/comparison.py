@@ -16,7 +16,7 @@ from reports.performance import (
     years_of,
 )
 from reports.uncertainty import CONFIDENCE, Interval, sharpe_difference
-from reports.wording import change, count, number, percent
+from reports.wording import change, count, listed, number, percent
 
 HEADLINE_COLUMNS = ("Return", "CAGR", "Volatility", "Sharpe", "Max drawdown")
 
@@ -104,6 +104,8 @@ def verdict(whole: Comparison, interval: Interval | None) -> list[str]:
     if not judged.n_weeks:
         return [f"{whole.name} has no result yet: it needs two closes to show a change."]
     sentences = [_outcome(judged, since_training=judged is not whole)]
+    if len(judged.baselines) > 1:
+        sentences.append(_other_baselines(judged))
     if judged.trained_on:
         return [*sentences, "The policy trained on these weeks, so they say nothing about skill."]
     if interval is not None:
@@ -112,25 +114,32 @@ def verdict(whole: Comparison, interval: Interval | None) -> list[str]:
 
 
 def _outcome(judged: Comparison, since_training: bool) -> str:
-    headlines = judged.headlines()
-    own = headlines[judged.name]
-    annual = own.cagr is not None
-
-    def earned(figures: Headline) -> str:
-        return change(figures.cagr, 2) if annual else change(figures.total_return, 2)
-
+    own, *others = judged.headlines().values()
     span = f"over {_length(judged)}" + (" since its training ended" if since_training else "")
-    rate = earned(own) + (" a year" if annual else "")
-    if not judged.baselines:
+    rate = _earned(own) + (" a year" if own.cagr is not None else "")
+    if not others:
         return f"After costs, {judged.name} returned {rate} {span}."
-    main_name = next(iter(judged.baselines))
-    main = headlines[main_name]
-    stood = "beat" if own.total_return > main.total_return else "trailed"
+    main = others[0]
     return (
-        f"After costs, {judged.name} {'matched' if earned(own) == earned(main) else stood} "
-        f"{main_name} {span}: {rate} against {earned(main)}, with a worst fall of "
+        f"After costs, {judged.name} {_stood(own, main)} {next(iter(judged.baselines))} {span}: "
+        f"{rate} against {_earned(main)}, with a worst fall of "
         f"{percent(-own.max_drawdown)} against {percent(-main.max_drawdown)}."
     )
+
+
+def _other_baselines(judged: Comparison) -> str:
+    (_, own), _, *others = judged.headlines().items()
+    return f"It {listed([f'{_stood(own, one)} {name} ({_earned(one)})' for name, one in others])}."
+
+
+def _earned(figures: Headline) -> str:
+    return change(figures.total_return if figures.cagr is None else figures.cagr, 2)
+
+
+def _stood(own: Headline, other: Headline) -> str:
+    if _earned(own) == _earned(other):
+        return "matched"
+    return "beat" if own.total_return > other.total_return else "trailed"
 
 
 def _difference(interval: Interval, baseline: str) -> str:

@@ -1,6 +1,6 @@
 """Numbers as text, the same in pages and in the terminal. This imports nothing heavy."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 UNDEFINED = "n/a"
@@ -24,6 +24,25 @@ def number(value: Number, digits: int = 2, sign: str = "") -> str:
 
 def quantity(value: Number) -> str:
     return number(value, 4).rstrip("0").rstrip(".")
+
+
+def significant(value: float, sign: str = "") -> str:
+    """For a value of any size: four figures, or all of a large one's whole digits."""
+    return number(value, 1, sign) if abs(value) >= 1000 else f"{value:{sign}z.4g}"
+
+
+def sentence(text: str) -> str:
+    """With a capital and a full stop, unless it starts with a name such as `max_weight`."""
+    opening = text[:1].upper() if text.partition(" ")[0].rstrip(":,").isalpha() else text[:1]
+    return f"{opening}{text[1:].rstrip('.')}."
+
+
+def listed(names: Sequence[str], most: int = 10) -> str:
+    """Such as `A, B and C`, or `A, B and 7 more`."""
+    *others, last = (
+        names if len(names) <= most + 1 else [*names[:most], f"{len(names) - most} more"]
+    )
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def count(n: int, noun: str) -> str:

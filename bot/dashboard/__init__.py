@@ -1,0 +1,1 @@
+"""The read-only dashboard, which the service runs in a thread."""

@@ -1,0 +1,92 @@
+"""Decisions and orders as tables, the same in pages and in the terminal."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from bot.review.queries import DecisionRow, OrderRow
+from reports.document import Cell, Table, Text, Tone
+from reports.wording import holdings, number, quantity
+
+_EXECUTIONS: dict[str, tuple[str, Tone]] = {
+    "pending": ("to be traded", "note"),
+    "working": ("orders out", "note"),
+    "traded": ("traded", "good"),
+    "unchanged": ("no change", "quiet"),
+    "not_traded": ("not traded", "bad"),
+}
+_ORDER_TONES: dict[str, Tone] = {"filled": "plain", "pending": "note", "open": "note"}
+
+
+def book_link(book: str) -> Text:
+    return Text(book, link=f"/books/{book}")
+
+
+def decision_link(book: str, day: date, label: object = None) -> Text:
+    return Text(str(label or day), link=f"/decisions/{book}/{day}")
+
+
+def outcome(decision: DecisionRow) -> Text:
+    """What came of a decision, in a word or two."""
+    if decision.status != "decided":
+        return Text(decision.status, "bad")
+    return Text(*_EXECUTIONS[decision.execution])
+
+
+def record_kind(row: DecisionRow) -> str:
+    """What sort of evidence a week is."""
+    if row.trained_on:
+        return "training"
+    return "history" if row.is_history else "live"
+
+
+def decisions_table(rows: Sequence[DecisionRow]) -> Table:
+    cells: list[list[Cell]] = [
+        [
+            decision_link(row.book, row.date),
+            book_link(row.book),
+            Text(record_kind(row), "quiet"),
+            holdings(row.weights, most=3),
+            outcome(row),
+            "; ".join(filter(None, [row.summary, *row.limits_applied, _hindrance(row)])),
+        ]
+        for row in rows
+    ]
+    return Table(["Close", "Book", "Week", "Target", "Outcome", "Why"], cells, prose=[5])
+
+
+def orders_table(rows: Sequence[OrderRow], *, of_one_decision: bool = False) -> Table:
+    """Slippage is the fill against the close that the order was sized at; above zero is worse."""
+    header = ["Date", "Book", "Side", "Symbol", "Status"]
+    header += ["Asked", "Filled", "Expected", "Fill price", "Slippage", "Cost", "Note"]
+    cells = [_order_cells(row) for row in rows]
+    unwanted = {1} if of_one_decision else set()
+    unwanted |= set() if any(row.reason for row in rows) else {len(header) - 1}
+    kept = [column for column in range(len(header)) if column not in unwanted]
+    return Table(
+        [header[column] for column in kept],
+        [[row[column] for column in kept] for row in cells],
+        right=kept.index(5),
+        prose=[kept.index(11)] if 11 in kept else [],
+    )
+
+
+def _order_cells(row: OrderRow) -> list[Cell]:
+    filled = row.fill_price is not None
+    return [
+        decision_link(row.book, row.decided_on, row.date),
+        book_link(row.book),
+        row.side,
+        row.symbol,
+        Text(row.status, _ORDER_TONES.get(row.status, "bad")),
+        f"{quantity(row.qty)} sh" if row.qty is not None else number(row.notional),
+        f"{quantity(row.filled_qty)} sh" if filled else "",
+        number(row.expected_price) if row.expected_price else "",
+        number(row.fill_price) if filled else "",
+        "" if row.slippage is None else f"{number(row.slippage * 10_000, 0, '+')} bp",
+        number(row.cost) if filled else "",
+        row.reason,
+    ]
+
+
+def _hindrance(row: DecisionRow) -> str:
+    return row.execution_note if row.status == "decided" else ""
