@@ -17,33 +17,37 @@ Products = tuple[Array, Array, Array]
 
 _TILE = 64  # samples at a time: the table stays in the processor's cache
 _PI_REMAINDER = 1.2246467991473532e-16  # pi less its nearest double
-_COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(10, -1, -1))
-_SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(10, -1, -1))
+# Arrays, because a loop over a tuple is not unrolled and the loop around it then stays scalar.
+_COSINE = np.array([(-1) ** k / math.factorial(2 * k) for k in range(10, -1, -1)])
+_SINE = np.array([(-1) ** k / math.factorial(2 * k + 1) for k in range(10, -1, -1)])
+
+
+@kernel()
+def _trig(angles: Array, scale: float, count: int, cosines: Array, sines: Array) -> None:
+    """numba's own sine does not vectorise, and would cost more than all the products."""
+    for i in range(count):
+        radians = scale * angles[i]
+        half_turns = np.rint(radians * (1 / math.pi))
+        rest = radians - half_turns * math.pi - half_turns * _PI_REMAINDER
+        rest = 0.0 * rest if abs(rest) > 2 else rest  # past 1e16 radians no digit is left
+        square, cosine, sine = rest * rest, 0.0, 0.0
+        for k in range(len(_SINE)):
+            cosine = cosine * square + _COSINE[k]
+            sine = sine * square + _SINE[k]
+        sign = 1 - 2 * (half_turns - 2 * np.floor(half_turns * 0.5))
+        cosines[i] = sign * cosine
+        sines[i] = sign * sine * rest
 
 
 @kernel()
 def _fill(table: Array, samples: Array, start: int, count: int, products: Products) -> None:
     columns, scales, links = products
+    for angle in range(len(columns)):
+        for i in range(count):  # row 0 is scratch until the angles are done
+            table[0, i] = samples[np.uint64(start + i), columns[angle]]
+        _trig(table[0], scales[angle], count, table[2 * angle + 1], table[2 * angle + 2])
     for i in range(count):
         table[0, i] = 1
-    for angle in range(len(columns)):
-        column, scale = columns[angle], scales[angle]
-        cosines, sines = np.uint64(2 * angle + 1), np.uint64(2 * angle + 2)
-        for i in range(count):
-            table[cosines, i] = samples[np.uint64(start + i), column]
-        # numba's own sine does not vectorise, and would cost more than all the products.
-        for i in range(count):
-            radians = scale * table[cosines, i]
-            half_turns = np.rint(radians * (1 / math.pi))
-            rest = radians - half_turns * math.pi - half_turns * _PI_REMAINDER
-            rest = 0.0 * rest if abs(rest) > 2 else rest  # past 1e16 radians no digit is left
-            square, cosine, sine = rest * rest, 0.0, 0.0
-            for k in range(len(_SINE)):
-                cosine = cosine * square + _COSINE[k]
-                sine = sine * square + _SINE[k]
-            sign = 1 - 2 * (half_turns - 2 * np.floor(half_turns * 0.5))
-            table[cosines, i] = sign * cosine
-            table[sines, i] = sign * sine * rest
     for link in range(len(links)):
         row, left, right = links[link, 0], links[link, 1], links[link, 2]
         for i in range(count):
