@@ -12,6 +12,7 @@ from cli import (
     backtest,
     backup,
     books,
+    circuits,
     data,
     decisions,
     demo,
@@ -37,7 +38,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for module in (
-    *(demo, setup, data, train, backtest, simulate, study, policies),
+    *(demo, setup, data, train, backtest, simulate, study, policies, circuits),
     *(books, run, status, decisions, orders, report, backup),
 ):
     app.add_typer(module.app)

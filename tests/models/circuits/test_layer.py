@@ -1,7 +1,9 @@
 import os
 import pickle
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -11,8 +13,7 @@ from config.errors import SettingsError
 from models.circuits import library
 from models.circuits.layer import CircuitLayer, build_layer, count_effective_weights
 from models.circuits.pairs import all_pairs
-from models.circuits.recording import record
-from models.circuits.recording_cache import recorded_gates
+from models.circuits.plan import cached_plan, make_plan
 from tests.models.circuits.reference import reference_outputs
 
 KINDS = ["quantum", "classical", "unentangled", "frozen"]
@@ -94,19 +95,30 @@ def test_all_pairs_equal_pennylane_pair_by_pair(qubits, n_queries):
     assert slopes[1].all()
 
 
-def test_cached_recordings_are_each_circuits_own():
-    for circuit in 2 * [library.qnn(3, 1), library.qnn(3, 1, False), library.qrwkv(3, 1)]:
-        assert recorded_gates(circuit) == record(circuit)
+def test_cached_plans_are_each_circuits_own():
+    circuits = [library.qnn(3, 1), library.qnn(3, 1, False), library.qrwkv(3, 1), library.qnn(4, 4)]
+    for circuit in 2 * circuits:
+        assert cached_plan(circuit) == make_plan(circuit)
 
 
-def test_a_second_process_needs_neither_pennylane_nor_the_compiler():
+def test_a_second_process_needs_neither_pennylane_nor_the_compiler(tmp_path):
+    """With the package in a folder that cannot be written, as in the container."""
+    package = shutil.copytree(
+        Path(library.__file__).parents[1], tmp_path / "models", ignore=lambda *_: ["__pycache__"]
+    )
+    (package / "circuits" / "__pycache__").touch()  # unlike permissions, this also stops root
     script = """
 import sys, torch
 from models.circuits import expansion_kernels, layer, library
-layer.CircuitLayer(library.a3c(8, 2, True))(torch.zeros(1, 8))
+layer.CircuitLayer(library.a3c())(torch.zeros(1, 8))
 print("pennylane" in sys.modules, len(expansion_kernels.values.stats.cache_misses))
 """
-    recorded_gates(library.a3c(8, 2, True))
-    CircuitLayer(library.a3c())(torch.zeros(1, 8))
-    output = subprocess.check_output([sys.executable, "-c", script], text=True, env=os.environ)
-    assert output.split() == ["False", "0"]
+    places = {
+        "PYTHONPATH": tmp_path,
+        "HOME": tmp_path / "user",
+        "XDG_CACHE_HOME": tmp_path / "user",
+    }
+    environment = {k: v for k, v in os.environ.items() if k != "NUMBA_CACHE_DIR"} | places
+    command = [sys.executable, "-P", "-c", script]
+    runs = [subprocess.check_output(command, text=True, env=environment) for _ in range(2)]
+    assert [run.split() for run in runs] == [["True", "1"], ["False", "0"]]
