@@ -9,11 +9,12 @@ from pydantic import BaseModel
 
 from config.base import did_you_mean, validate
 from config.errors import SettingsError
+from config.rotation import RotationPreset
 from config.settings import Settings, read_toml
 from config.timing import TimingPreset
 
-AnyPreset = TimingPreset
-_TASKS: dict[str, type[AnyPreset]] = {"timing": TimingPreset}
+AnyPreset = TimingPreset | RotationPreset
+_TASKS: dict[str, type[AnyPreset]] = {"timing": TimingPreset, "rotation": RotationPreset}
 _FOLDER = Path(__file__).with_name("presets")
 _SWITCHES = ("name", "enabled", "kind")  # a plain value given to a section sets one of these
 

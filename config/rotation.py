@@ -1,11 +1,13 @@
 """Settings of sector rotation: what the policy sees, what it is rewarded for, and PPO."""
 
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
+from config.backbone import BackboneSettings
 from config.base import Frozen
-from config.trading import Universe
+from config.learning import Preset
+from config.trading import MarketSettings, Universe, split_at_commas
 
 ShareOf = Literal["traded_value", "market_cap"]
 RotationReward = Literal["excess_return", "risk_adjusted", "leaders"]
@@ -33,10 +35,10 @@ SectorFeature = Literal[
 class RotationSettings(Frozen):
     """The [rotation] section of a preset."""
 
-    universe: Universe | None = Field(None, description="What to pick from. Unset: market.universe")
-    top: int | None = Field(None, ge=1, description="How many to hold. Unset: market.top")
     step: Literal["week", "day"] = Field("week", description="How often it decides")
-    features: tuple[SectorFeature, ...] = Field(min_length=1, description="Of each sector")
+    features: Annotated[tuple[SectorFeature, ...], BeforeValidator(split_at_commas)] = Field(
+        min_length=1, description="What the policy sees of each sector"
+    )
     window: int = Field(ge=1, le=64, description="Steps of features that a decision reads")
     share_of: ShareOf = Field("traded_value", description="What capital share is a share of")
     scorer: Literal["shared", "joint"] = Field(
@@ -48,6 +50,7 @@ class RotationSettings(Frozen):
         {}, description="The rule that a shared scorer starts from: a weight for each feature"
     )
     hold_bonus: float = Field(0.0, description="What being held adds to a score at the start")
+    members: int = Field(1, ge=1, le=100, description="Scorers whose scores are averaged")
     reward: RotationReward = Field("excess_return", description="What a pick is paid for")
     draws: int | None = Field(
         None, ge=1, description="Sectors drawn for each action in training. Unset: top"
@@ -80,5 +83,30 @@ class PpoSettings(Frozen):
     max_grad_norm: float = Field(0.5, gt=0, description="Longer gradients are cut to this")
     weight_decay: float = Field(0.0, ge=0, description="AdamW's pull of the weights toward zero")
     bfloat16: bool = Field(
-        False, description="Train with 16-bit matrix products where the CPU has them"
+        False, description="Train with 16-bit products where the CPU has them. qnn never does"
     )
+    validation_share: float = Field(
+        0.0, ge=0, le=0.5, description="The last part of the steps, kept for stopping early"
+    )
+    patience: int = Field(5, ge=1, description="Epochs without a better validation reward")
+
+
+class RotationPreset(Preset):
+    """Hold the best `top` of a universe, equally."""
+
+    task: Literal["rotation"] = "rotation"
+    universe: Universe = Field(description="What to pick from; by default market.universe")
+    top: int = Field(ge=1, description="How many to hold; by default market.top")
+    rotation: RotationSettings
+    backbone: BackboneSettings = Field(default_factory=BackboneSettings)
+    ppo: PpoSettings = Field(default_factory=PpoSettings)
+
+    @classmethod
+    def from_home(cls, market: MarketSettings) -> dict[str, Any]:
+        return super().from_home(market) | {"universe": market.universe, "top": market.top}
+
+    @model_validator(mode="after")
+    def _draws_no_more_than_it_holds(self) -> Self:
+        if (self.rotation.draws or 0) > self.top:
+            raise ValueError(f"rotation.draws must be at most top ({self.top})")
+        return self

@@ -12,6 +12,7 @@ from gymnasium import spaces
 
 from market.calendar import Days
 from market.store import Floats
+from portfolio.baskets import best_options
 from portfolio.sector_inputs import Indices, Mask
 
 
@@ -31,7 +32,7 @@ class RotationTape:
     def __len__(self) -> int:
         return len(self.days)
 
-    def part(self, steps: slice | Mask) -> "RotationTape":
+    def part(self, steps: Indices) -> "RotationTape":
         by_step = ("days", "windows", "state", "eligible", "payoffs")
         return replace(self, **{name: getattr(self, name)[steps] for name in by_step})
 
@@ -47,25 +48,6 @@ def pick_rewards(tape: RotationTape, steps: Indices, held: Mask, picks: Indices)
     # A newcomer pays for its own purchase and, unless it is bought with cash, for one sale.
     charges = tape.cost * ~held * (1 + held.any(axis=1, keepdims=True))
     return np.take_along_axis((tape.payoffs[steps] - charges)[:, None], picks, axis=2)
-
-
-def best_options(scores: Floats, count: int) -> Indices:
-    """The `count` highest along the last axis, best first."""
-    return np.argsort(-scores, axis=-1)[..., :count]
-
-
-def holdings_along(scores: Floats, hold_bonus: Floats, count: int) -> Mask:
-    """What is held before each step and after the last, starting from cash and taking the best.
-
-    This is the only part of a rollout that must go step by step.
-    """
-    held = np.zeros((len(scores) + 1, scores.shape[1]), dtype=bool)
-    if not hold_bonus.any():
-        np.put_along_axis(held[1:], best_options(scores, count), True, axis=1)
-        return held
-    for step, (plain, bonus) in enumerate(zip(scores, hold_bonus, strict=True)):
-        held[step + 1, best_options(plain + bonus * held[step], count)] = True
-    return held
 
 
 class RotationEnv(gymnasium.Env[dict[str, Any], Any]):

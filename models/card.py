@@ -31,6 +31,7 @@ class Record(Frozen):
 
     steps: int = 0  # environment steps taken
     final_reward: float | None = None  # the mean training reward in the round that was kept
+    baseline_rewards: dict[str, float] = Field({}, description="Of rules that learn nothing")
     curves: dict[str, dict[int, float]] = Field({}, description="By episode, or by epoch")
     validation: dict[str, float] = Field({}, description="On the weeks that stopped training")
     parameters: dict[str, int] = Field({}, description="Counts of weights, by kind")

@@ -4,14 +4,17 @@ Both read `sectors` as `(steps, window, sectors, features)` and `state`, the mar
 `(steps, market features)`.
 """
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor, nn
 
-from config.rotation import RotationSettings
+from config.rotation import RotationPreset
+from models.backbones.build import build_backbone
 
-MakeBackbone = Callable[[int], nn.Module]  # from the number of features at each step of a window
+
+def _backbone(preset: RotationPreset, n_sectors: int, n_state: int) -> nn.Module:
+    """For a window of the features of `n_sectors` in a row, and the market's state."""
+    n_inputs = n_sectors * len(preset.rotation.features) + n_state
+    return build_backbone(preset.backbone, n_inputs, preset.rotation.window, preset.circuit)
 
 
 def _with_state(windows: Tensor, state: Tensor) -> Tensor:
@@ -39,12 +42,11 @@ class SharedScorer(nn.Module):
 
     prior: Tensor
 
-    def __init__(
-        self, rotation: RotationSettings, backbone: MakeBackbone, width: int, n_state: int
-    ) -> None:
+    def __init__(self, preset: RotationPreset, n_state: int) -> None:
         super().__init__()
-        self.backbone = backbone(len(rotation.features) + n_state)
-        self.head = _quiet_head(width, 2)
+        rotation = preset.rotation
+        self.backbone = _backbone(preset, 1, n_state)
+        self.head = _quiet_head(preset.backbone.width, 2)
         weights = [rotation.prior.get(name, 0.0) for name in rotation.features]
         self.prior = nn.Buffer(torch.tensor(weights))
         self.hold_bonus = rotation.hold_bonus
@@ -58,10 +60,10 @@ class SharedScorer(nn.Module):
 class JointScorer(nn.Module):
     """The paper's actor: all sectors in one input, and a last output for the dummy class."""
 
-    def __init__(self, backbone: nn.Module, width: int, n_sectors: int) -> None:
+    def __init__(self, preset: RotationPreset, n_sectors: int, n_state: int) -> None:
         super().__init__()
-        self.backbone = backbone
-        self.head = _quiet_head(width, n_sectors + 1)
+        self.backbone = _backbone(preset, n_sectors, n_state)
+        self.head = _quiet_head(preset.backbone.width, n_sectors + 1)
 
     def forward(self, sectors: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         scores = self.head(self.backbone(_with_state(sectors.flatten(2), state)))
@@ -69,13 +71,13 @@ class JointScorer(nn.Module):
 
 
 class Critic(nn.Module):
-    """The value of a step: from the mean of the sectors held if `pooled`, else from all in a row."""
+    """The value of a step: from the mean of the sectors held or, as in the paper, from all."""
 
-    def __init__(self, backbone: nn.Module, width: int, pooled: bool) -> None:
+    def __init__(self, preset: RotationPreset, n_sectors: int, n_state: int) -> None:
         super().__init__()
-        self.backbone = backbone
-        self.head = _quiet_head(width, 1)
-        self.pooled = pooled
+        self.pooled = preset.rotation.scorer == "shared"
+        self.backbone = _backbone(preset, 1 if self.pooled else n_sectors, n_state)
+        self.head = _quiet_head(preset.backbone.width, 1)
 
     def forward(self, sectors: Tensor, state: Tensor, held: Tensor) -> Tensor:
         if self.pooled:

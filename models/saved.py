@@ -13,6 +13,7 @@ from config.files import replacing
 from config.home import Home, checked_name
 from config.preset import AnyPreset
 from models.card import CARD_FILE, IF_DAMAGED, WEIGHTS_FILE, Card, read_card
+from models.rotation_policy import RotationPolicy
 from models.trained import TrainedPolicy
 from portfolio.policy import PolicySpec
 from portfolio.rules import RULE_NAMES
@@ -20,6 +21,8 @@ from portfolio.rules import RULE_NAMES
 
 def build_policy(spec: PolicySpec, preset: AnyPreset) -> TrainedPolicy:
     """An untrained policy of the preset's shape."""
+    if preset.task == "rotation":
+        return RotationPolicy(spec, preset)
     from models.timing_policy import TimingPolicy
 
     return TimingPolicy(spec, preset)

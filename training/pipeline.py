@@ -16,7 +16,7 @@ from models.card import Card
 from models.saved import save_trained
 from models.trained import TrainedPolicy
 from portfolio.policy import PolicySpec, market_for
-from training import timing
+from training import rotation, timing
 from training.checkpoint import Checkpoint
 from training.forecasting import Forecasts
 from training.loop import OnProgress, Run
@@ -31,6 +31,8 @@ class Fitted:
 
 def spec_of(preset: AnyPreset, name: str) -> PolicySpec:
     """What a policy of this preset will read and hold. It has no training dates yet."""
+    if preset.task == "rotation":
+        return rotation.spec_of(preset, name)
     return timing.spec_of(preset, name)
 
 
@@ -38,6 +40,8 @@ def load_data(
     preset: AnyPreset, store: Store, settings: Settings, until: date | None = None
 ) -> tuple[AnyPreset, Market]:
     """The preset with any `@group` written out, and its market up to `until` or the last bar."""
+    if preset.task == "rotation":
+        preset = preset.model_copy(update={"universe": store.expand(preset.universe)})
     market = market_for(spec_of(preset, preset.name), store, settings)
     return preset, market.until(until) if until else market
 
@@ -54,10 +58,13 @@ def fit(
 ) -> Fitted:
     """Train on all of `market`. `forecasts` come from `fit_forecasts` on that same market."""
     spec = spec_of(preset, name).model_copy(update={"trained_until": market.day(-1)})
+    run = Run(on_progress, checkpoint)
+    policy: TrainedPolicy
     with seeded(seed):
-        policy, record = timing.fit(
-            preset, spec, market, forecasts, costs, seed, Run(on_progress, checkpoint)
-        )
+        if preset.task == "rotation":
+            policy, record = rotation.fit(preset, spec, market, forecasts, costs, seed, run)
+        else:
+            policy, record = timing.fit(preset, spec, market, forecasts, costs, seed, run)
     card = Card(
         spec=policy.spec,
         preset=preset,

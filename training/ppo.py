@@ -12,9 +12,10 @@ import torch
 from torch import Tensor, nn
 
 from config.rotation import PpoSettings
-from envs.rotation import RotationTape, best_options, holdings_along, pick_rewards
+from envs.rotation import RotationTape, pick_rewards
 from market.store import Floats
 from models.plackett_luce import log_probs_and_entropies
+from portfolio.baskets import best_options, holdings_along
 from portfolio.sector_inputs import Mask
 from training.ppo_objective import clipped_loss, generalised_advantages, standardised
 
@@ -42,7 +43,12 @@ class Ppo:
     """Trains an actor and a critic on a tape. All its chance comes from the generator passed in."""
 
     def __init__(
-        self, actor: nn.Module, critic: nn.Module, tape: RotationTape, settings: PpoSettings
+        self,
+        actor: nn.Module,
+        critic: nn.Module,
+        tape: RotationTape,
+        settings: PpoSettings,
+        bfloat16: bool = False,
     ) -> None:
         self.actor, self.critic, self.tape, self.settings = actor, critic, tape, settings
         self._weights = [list(network.parameters()) for network in (actor, critic)]
@@ -54,21 +60,18 @@ class Ppo:
         )
         self._table, self._state = _floats(tape.table), _floats(tape.state)
         self._windows = torch.from_numpy(tape.windows)
-        self._in_bfloat16 = settings.bfloat16 and torch.cpu._is_avx512_bf16_supported()
+        self._in_bfloat16 = bfloat16 and torch.cpu.get_capabilities().get("avx512_bf16", False)
 
-    def run_epoch(self, rng: np.random.Generator) -> dict[str, float]:
-        """Roll out once and learn from it. Returns the figures of the training curves."""
-        batches, figures = self.roll_out(rng)
-        losses = [
-            self._update(batches[index])
-            for _ in range(self.settings.updates)
-            for index in rng.permutation(len(batches))
-        ]
-        policy_loss, value_loss, entropy = torch.stack(losses).mean(dim=0).tolist()
-        return {**figures, "policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropy}
+    def run_epoch(self, rng: np.random.Generator) -> float:
+        """Roll out once and learn from it. Returns the mean basket's reward, summed over steps."""
+        batches, reward = self.roll_out(rng)
+        for _ in range(self.settings.updates):
+            for index in rng.permutation(len(batches)):
+                self._update(batches[index])
+        return reward
 
     @torch.no_grad()
-    def roll_out(self, rng: np.random.Generator) -> tuple[list[Minibatch], dict[str, float]]:
+    def roll_out(self, rng: np.random.Generator) -> tuple[list[Minibatch], float]:
         tape, settings = self.tape, self.settings
         order = torch.from_numpy(rng.permutation(len(tape)))
         groups = order.tensor_split(-(-len(tape) // settings.batch_size))
@@ -103,7 +106,7 @@ class Ppo:
             )
             for steps, seed in zip(groups, seeds, strict=True)
         ]
-        return batches, {"reward": float(rewards.mean(axis=(1, 2)).sum())}
+        return batches, float(rewards.mean(axis=(1, 2)).sum())
 
     def log_ratios(self, batch: Minibatch) -> tuple[Tensor, Tensor]:
         """How much likelier each draw is now than in the rollout, and its entropy."""
@@ -112,21 +115,19 @@ class Ppo:
         log_probs, entropies = log_probs_and_entropies(scores, batch.picks, batch.left)
         return log_probs - batch.old_log_probs, entropies
 
-    def losses(self, batch: Minibatch) -> Tensor:
-        """The policy loss, the value loss and the mean entropy."""
+    def loss(self, batch: Minibatch) -> Tensor:
+        """The networks share no weights, so each gets the gradient of its own terms alone."""
         log_ratios, entropies = self.log_ratios(batch)
         policy_loss = clipped_loss(log_ratios, batch.advantages, self.settings.clip)
         value_loss = nn.functional.mse_loss(self._values(batch.steps, batch.held), batch.returns)
-        return torch.stack([policy_loss, value_loss, entropies.mean()])
+        return policy_loss - self.settings.entropy_bonus * entropies.mean() + value_loss
 
-    def _update(self, batch: Minibatch) -> Tensor:
-        losses = self.losses(batch)
+    def _update(self, batch: Minibatch) -> None:
         self.optimiser.zero_grad()
-        losses.backward(torch.tensor([1.0, 1.0, -self.settings.entropy_bonus]))
+        self.loss(batch).backward()
         for weights in self._weights:
             nn.utils.clip_grad_norm_(weights, self.settings.max_grad_norm, foreach=True)
         self.optimiser.step()
-        return losses.detach()
 
     def _credit(self, rewards: Floats, values: Floats) -> tuple[Tensor, Tensor]:
         """Each draw's advantage, and the critic's target at each step."""
