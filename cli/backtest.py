@@ -75,7 +75,7 @@ def _as_json(tested: "Tested") -> dict[str, Any]:
         "policy": result.spec.name,
         **comparison.as_json(),
         **asdict(headline(result.daily)),
-        "turnover": tested.turnover,
+        "turnover": result.turnover,
         "trades": len(result.trades),
         "notes": tested.notes,
         "weeks": weeks,

@@ -51,6 +51,15 @@ class Backtest:
     final_values: dict[str, float]  # holdings at the last close
     notes: list[str]  # what a reader must know to believe the figures
 
+    @property
+    def turnover(self) -> float | None:
+        """The share of the portfolio replaced in a year: half of what was bought and sold."""
+        days = pd.DatetimeIndex(self.daily.index).date
+        equity = dict(zip(days, self.daily["equity"], strict=True))
+        traded = sum(trade.qty * trade.price / equity[trade.date] for trade in self.trades)
+        years = (days[-1] - days[0]) / timedelta(365.25)
+        return float(traded / 2 / years) if years else None
+
 
 def decision_days(
     spec: PolicySpec, market: Market, first_fill: date, last_fill: date

@@ -7,7 +7,6 @@ from decimal import Decimal
 import pandas as pd
 
 from bot.ledger.money import cents
-from bot.review.baselines import run_baselines
 from bot.review.prices import closes_frame, split_factors
 from config.home import Home
 from config.settings import Settings
@@ -16,10 +15,11 @@ from market.view import Market
 from models.catalog import find_spec, load_policy
 from portfolio.account import Trade
 from portfolio.backtest import STARTING_CASH, Backtest, run_backtest
+from portfolio.baseline_runs import run_baselines
 from portfolio.policy import market_for
 from reports.comparison import Comparison, periods_of
 from reports.document import Text
-from reports.performance import weekly_values, years_of
+from reports.performance import weekly_values
 from reports.pnl import Movement, profit_by_symbol
 from reports.record import Fill, Record
 
@@ -32,14 +32,6 @@ class Tested:
     market: Market
     comparison: Comparison
     notes: list[str]
-
-    @property
-    def turnover(self) -> float | None:
-        """The share of the portfolio replaced in a year: half of what was bought and sold."""
-        daily = self.backtest.daily
-        equity = dict(zip(self.market.days[-len(daily) :].tolist(), daily["equity"], strict=True))
-        traded = sum(trade.qty * trade.price / equity[trade.date] for trade in self.backtest.trades)
-        return float(traded / 2 / years) if (years := years_of(daily)) else None
 
     @property
     def fills(self) -> list[Fill]:

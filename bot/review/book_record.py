@@ -11,13 +11,13 @@ from sqlalchemy import Connection, select
 from bot.ledger.books import Book
 from bot.ledger.journal import Balance, Entry, last_closes
 from bot.ledger.tables import decisions, marks, valuations
-from bot.review.baselines import Baselines, run_baselines
 from bot.review.book_history import book_kind, closes_of, entries_until, profits_of
 from bot.review.prices import closes_frame, split_factors
 from config.errors import DataError
 from config.settings import Settings
 from market.store import Store
 from market.view import Market
+from portfolio.baseline_runs import Baselines, run_baselines
 from portfolio.policy import PolicySpec, market_for
 from reports.comparison import Comparison, periods_of
 from reports.performance import weekly_values
