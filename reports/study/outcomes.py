@@ -53,7 +53,11 @@ class Outcomes:
     notes: list[str] = field(default_factory=list)
 
     def weekly_table(self) -> pd.DataFrame:
-        """Weekly returns over cash, with a column for each run and each baseline."""
-        runs = {f"{v.name} seed {run.seed}": run.daily for v in self.variants for run in v.runs}
-        frames = runs | self.baselines
-        return pd.DataFrame({name: excess_returns(daily) for name, daily in frames.items()})
+        """Weekly returns over cash, in a row for each run or baseline and week."""
+        runs = [(v.name, str(run.seed), run.daily) for v in self.variants for run in v.runs]
+        baselines = [(name, "", daily) for name, daily in self.baselines.items()]
+        tables = [
+            excess_returns(daily).reset_index(name="excess_return").assign(variant=name, seed=seed)
+            for name, seed, daily in runs + baselines
+        ]
+        return pd.concat(tables)

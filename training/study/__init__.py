@@ -1,0 +1,1 @@
+"""Walk-forward studies and the search for settings."""
