@@ -2,6 +2,7 @@
 
 import json
 import os
+import sqlite3
 import tempfile
 import zipfile
 from collections.abc import Iterator
@@ -11,14 +12,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bot.ledger.database import Ledger
-from config.errors import KetfolioError
+from config.errors import KetfolioError, LedgerError
 from config.files import replacing
 from config.home import Home
 from config.secrets import secrets_file
 
 MANIFEST = "ketfolio-backup.json"
 FORMAT_VERSION = 1
-_SQLITE_HELPERS = ("-wal", "-shm", "-journal")  # a ledger's copy includes what these hold
+SQLITE_HELPERS = ("-wal", "-shm", "-journal")  # a ledger's copy includes what these hold
 _ALREADY_COMPRESSED = (".parquet", ".safetensors", ".zip")
 
 
@@ -50,7 +51,7 @@ def write_backup(home: Home, target: Path | None, now: datetime) -> Backup:
                 with suppress(FileNotFoundError):  # such as the checkpoint of a run that just ended
                     archive.write(path, path.relative_to(home.root), stored)
         n_files = len(archive.namelist())
-        manifest = {"format_version": FORMAT_VERSION, "made_at": now.isoformat()}
+        manifest = {"format_version": FORMAT_VERSION, "made_at": now.isoformat(), "files": n_files}
         archive.writestr(MANIFEST, json.dumps(manifest))
     return Backup(target, n_files, target.stat().st_size)
 
@@ -67,7 +68,7 @@ def is_state(home: Home, path: Path) -> bool:
     """Secrets and earlier backups are not, nor are hidden files: locks, caches and scratch."""
     return not (
         path.name.startswith(".")
-        or path.name.endswith(_SQLITE_HELPERS)
+        or path.name.endswith(SQLITE_HELPERS)
         or path.name == "secrets.env"
         or path == home.backups
         or path.resolve() == secrets_file(home).resolve()
@@ -86,17 +87,21 @@ def _files(home: Home) -> Iterator[Path]:
 
 
 def _add_ledger(archive: zipfile.ZipFile, path: Path, name: Path, beside: Path) -> None:
+    if not is_intact(path):  # better known now, while an earlier backup is still fresh
+        raise KetfolioError(f"{path} is damaged.", "Use `ketfolio restore` on an earlier backup.")
     with tempfile.TemporaryDirectory(prefix=".", dir=beside) as folder, Ledger(path) as ledger:
         copy = Path(folder, path.name)
         ledger.copy_to(copy)
-        with Ledger(copy) as copied:
-            check_ledger(copied, str(path))
         archive.write(copy, name)
 
 
-def check_ledger(ledger: Ledger, origin: str) -> None:
-    """Read every page, so that damage is found while a good backup still exists."""
-    with ledger.read() as db:
-        verdict = db.exec_driver_sql("PRAGMA quick_check(1)").scalar()
-    if verdict != "ok":
-        raise KetfolioError(f"The ledger in {origin} is damaged.", "Restore an earlier backup.")
+def is_intact(ledger_file: Path) -> bool:
+    """Reads every page. A ledger that is only locked, or on a full disk, raises instead."""
+    try:
+        with Ledger(ledger_file) as ledger, ledger.read() as db:
+            return bool(db.exec_driver_sql("PRAGMA quick_check(1)").scalar() == "ok")
+    except LedgerError as error:
+        original = getattr(error.__cause__, "orig", error.__cause__)
+        if isinstance(original, sqlite3.OperationalError):
+            raise
+        return False

@@ -1,0 +1,101 @@
+"""Telling the user and the outside monitor. Nothing that fails here holds up trading."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from functools import partial
+
+from bot.ledger.database import open_ledger
+from bot.ledger.events import Event, mark_told, untold_events
+from bot.ledger.timetable import health
+from bot.service import jobs
+from bot.service.child import Child, ChildError
+from bot.service.delivery import Message
+from bot.service.messages import alarm, due_messages
+from config.errors import KetfolioError
+from config.home import Home
+from config.logs import get_logger
+from config.secrets import load_secrets
+from market.clock import Clock
+
+DEADLINE_SECONDS = 120
+RETRY = timedelta(minutes=15)
+REPEAT_ALARM = timedelta(days=1)
+
+
+class Messenger:
+    """Events wait in the ledger until they are told, so neither an outage nor a restart loses one."""
+
+    def __init__(
+        self, home: Home, clock: Clock, new_child: Callable[[], Child], ping_every: timedelta
+    ) -> None:
+        self._home, self._clock, self._new_child = home, clock, new_child
+        self._ping_every = ping_every
+        self.trouble: str | None = None  # a failure that the ledger could not record
+        self._last: dict[str, datetime] = {}  # when each thing that must not repeat last happened
+        self._unmarked: list[Event] = []  # told while the ledger could not be written
+
+    def tell(self, *, ping: bool = True) -> None:
+        """Send whatever is due, and ping the monitor if all is well."""
+        with self._new_child() as child:
+            trouble = self.trouble
+            try:
+                is_healthy = self._tell_events(child)
+            except (KetfolioError, OSError) as error:
+                is_healthy, trouble = False, trouble or str(error)
+            if trouble is None:
+                if is_healthy and ping:
+                    self._ping(child)
+            elif self._has_passed("alarm", REPEAT_ALARM) and self._send(child, alarm([trouble])):
+                self._last["alarm"] = self._clock.now()
+
+    def _tell_events(self, child: Child) -> bool:
+        now = self._clock.now()
+        with open_ledger(self._home, create=False) as ledger:
+            with ledger.read() as db:
+                untold = [event for event in untold_events(db) if event not in self._unmarked]
+                due, is_healthy = due_messages(db, untold, now), health(db, now).ok
+            for message, events in due:
+                if self._send(child, message):
+                    self._unmarked += events
+                    _log(events)
+            if self._unmarked:
+                with ledger.write() as db:
+                    mark_told(db, self._unmarked, now)
+                self._unmarked = []
+        return is_healthy
+
+    def _send(self, child: Child, message: Message) -> bool:
+        """Whether the message is dealt with. Without a URL to send it to, the log is enough."""
+        log = get_logger()
+        if not self._has_passed("failure", RETRY):
+            return False
+        if load_secrets(self._home).notify_urls:
+            try:
+                work = partial(jobs.send_message, self._home, message)
+                problems = child.run(work, DEADLINE_SECONDS)
+            except ChildError as error:
+                self._last["failure"] = self._clock.now()
+                log.warning("not_told", title=message.title, problem=str(error))
+                return False
+            for problem in problems:
+                log.warning("not_told", title=message.title, problem=problem)
+        return True
+
+    def _ping(self, child: Child) -> None:
+        if self._has_passed("ping", self._ping_every) and load_secrets(self._home).ping_url:
+            self._last["ping"] = self._clock.now()
+            try:
+                child.run(partial(jobs.ping_monitor, self._home), DEADLINE_SECONDS)
+            except ChildError as error:
+                get_logger().warning("not_pinged", problem=str(error))
+
+    def _has_passed(self, what: str, interval: timedelta) -> bool:
+        # A clock that was set back must not silence us until it catches up.
+        return what not in self._last or abs(self._clock.now() - self._last[what]) >= interval
+
+
+def _log(events: list[Event]) -> None:
+    log = get_logger()
+    for event in events:
+        write = log.error if event.urgent else log.info
+        write("told", book=event.book, kind=event.kind, message=event.message)
