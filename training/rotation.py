@@ -1,5 +1,6 @@
 """Training a rotation policy: each member of its ensemble is a PPO learner in the shared loop."""
 
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import torch
 from torch import nn
 
 from config.rotation import RotationPreset
+from config.settings import Settings
 from config.trading import Costs
 from envs.rotation import RotationTape, pick_rewards
 from market.index_features import IndexFeatures
@@ -14,12 +16,14 @@ from market.view import Market
 from models.card import Record
 from models.rotation_networks import Critic
 from models.rotation_policy import RotationPolicy
+from portfolio.backtest import decide_days, trade_decisions
 from portfolio.baskets import best_options, holdings_along
 from portfolio.policy import PolicySpec
-from portfolio.rules import require_choice
-from portfolio.sector_inputs import Indices
+from portfolio.rules import Rule, require_choice
+from portfolio.sector_inputs import Indices, has_prices
+from reports.performance import headline
 from training.forecasting import Forecasts
-from training.loop import Round, Run, train
+from training.loop import Round, Run, count_parameters, train
 from training.ppo import Ppo
 from training.rotation_tape import fit_tapes
 
@@ -58,9 +62,13 @@ def fit(
     ]
     record = train(learners, preset.ppo.epochs, preset.ppo.patience, run)
     policy.network.double().eval()
+    facts: dict[str, Any] = {"parameters": count_parameters(policy.network.members)}
     if preset.rotation.reward == "leaders":
-        record = record.model_copy(update={"baseline_rewards": baseline_rewards(training)})
-    return policy, record
+        facts["baseline_rewards"] = baseline_rewards(training)
+    if len(validation) > 1 and has_prices(market, spec.universe):
+        facts["validation"] = _validation_figures(policy, market, validation.days.tolist(), costs)
+    policy.network.zero_grad()
+    return policy, record.model_copy(update=facts)
 
 
 def constant_basket(tape: RotationTape, count: int) -> Indices:
@@ -74,6 +82,23 @@ def baseline_rewards(tape: RotationTape) -> dict[str, float]:
         "constant choice": float(tape.payoffs[:, constant_basket(tape, tape.draws)].mean(1).sum()),
         "random choice": float(tape.payoffs.mean(axis=1, where=tape.eligible).sum()),
         "perfect foresight": float(np.sort(tape.payoffs)[:, -tape.draws :].mean(axis=1).sum()),
+    }
+
+
+def _validation_figures(
+    policy: RotationPolicy, market: Market, days: list[date], costs: Costs
+) -> dict[str, float]:
+    """The ensemble's backtest beside equal weights. These days chose when to stop."""
+    rule = Rule(policy.spec.model_copy(update={"name": "equal-weight"}))
+    own, baseline = (
+        trade_decisions(one.spec, decide_days(one, market, days), market, Settings(costs=costs))
+        for one in (policy, rule)
+    )
+    return {
+        "weeks": round((days[-1] - days[0]).days / 7) + 1,
+        "sharpe": headline(own.daily).sharpe or 0.0,
+        "baseline_sharpe": headline(baseline.daily).sharpe or 0.0,
+        "turnover": own.turnover or 0.0,
     }
 
 

@@ -34,7 +34,7 @@ def fit_tapes(
     # A step teaches nothing unless something is left over after picking.
     has_choice = sectors.eligible.sum(axis=1) > preset.top
     _require_steps(int(has_choice.sum()), preset, market)
-    known = np.isfinite(fit_state(network.state, market, forecasts, rows[:-1])[rows[:-1]])
+    known = np.isfinite(network.state.features.daily(market)[rows[:-1]])
     usable = np.flatnonzero(has_choice & known.all(axis=1))
     _require_steps(len(usable), preset, market)
     training, validation = np.split(
