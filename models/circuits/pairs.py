@@ -17,7 +17,7 @@ from models.circuits.pauli import Factor, Monomial, Polynomial
 def all_pairs(layer: CircuitLayer | ClassicalLayer, queries: Tensor, keys: Tensor) -> Tensor:
     """Apply a layer with one output to each query joined to each key.
 
-    Queries are `(..., m, n_inputs / 2)`, keys `(..., n, n_inputs / 2)`, and the result `(..., m, n)`.
+    Queries are `(..., m, half)` and keys `(..., n, half)`, and the result `(..., m, n)`.
     """
     half = layer.circuit.n_inputs // 2
     if not queries.shape[-1] == keys.shape[-1] == half:

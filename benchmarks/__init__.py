@@ -1,0 +1,1 @@
+"""Speed beside the peers, on made-up data. Run `python -m benchmarks --help`."""
