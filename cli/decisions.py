@@ -35,14 +35,14 @@ def list_(
 ) -> None:
     """List decisions, oldest first, dated by the close that each was made on."""
     from bot.ledger.database import open_ledger
-    from bot.review.queries import DecisionRow, Filter, list_decisions
+    from bot.review.queries import Filter, ListedDecision, list_decisions
     from bot.review.tables import decisions_table
 
     with open_ledger(home_of(ctx), create=False) as ledger, ledger.read() as db:
         print_listing(
             lambda n: list_decisions(db, Filter(book, since, until, symbol, n)),
             decisions_table,
-            DecisionRow._fields,
+            ListedDecision._fields,
             last=last,
             since=since,
             as_json=as_json,

@@ -21,14 +21,14 @@ def list_(
 ) -> None:
     """List orders, oldest first, with each fill against its expected price."""
     from bot.ledger.database import open_ledger
-    from bot.review.queries import Filter, OrderRow, list_orders
+    from bot.review.queries import Filter, ListedOrder, list_orders
     from bot.review.tables import orders_table
 
     with open_ledger(home_of(ctx), create=False) as ledger, ledger.read() as db:
         print_listing(
             lambda n: list_orders(db, Filter(book, since, until, symbol, n)),
             orders_table,
-            (*OrderRow._fields, "slippage"),
+            (*ListedOrder._fields, "slippage"),
             last=last,
             since=since,
             as_json=as_json,

@@ -2,4 +2,38 @@
 
 import typer
 
-app = typer.Typer()
+from cli.options import AsJson, PolicyName, home_of
+from cli.output import print_json
+from cli.pages import print_blocks, print_page
+from reports.document import Page
+
+app = typer.Typer(
+    name="policies", help="Which policies exist, and which each book trades.", no_args_is_help=True
+)
+
+
+@app.command("list")
+def list_(ctx: typer.Context, as_json: AsJson = False) -> None:
+    """List the trained policies and the rules, with the books that trade each."""
+    from bot.review.policy_pages import list_policies, policies_table
+
+    policies = list_policies(home_of(ctx))
+    if as_json:
+        print_json([policy._asdict() for policy in policies])
+    else:
+        print_blocks([policies_table(policies)])
+
+
+@app.command()
+def show(ctx: typer.Context, policy: PolicyName, as_json: AsJson = False) -> None:
+    """Show a policy's card: its data, settings, training, forecast quality and circuit."""
+    from bot.review.policy_pages import policy_card
+    from config.settings import load_settings
+
+    home = home_of(ctx)
+    found = policy_card(home, load_settings(home), policy)
+    if as_json:
+        card = found.card.model_dump(mode="json") if found.card else {"spec": found.spec}
+        print_json({"name": policy, **card, "books": found.books, "circuits": found.circuits})
+    else:
+        print_page(Page(policy, found.sections()))

@@ -109,7 +109,7 @@ def verdict(whole: Comparison, interval: Interval | None) -> list[str]:
     if judged.trained_on:
         return [*sentences, "The policy trained on these weeks, so they say nothing about skill."]
     if interval is not None:
-        sentences.append(_difference(interval, next(iter(judged.baselines))))
+        sentences.append(against_luck(judged, interval))
     return [*sentences, _caution(judged)]
 
 
@@ -142,7 +142,9 @@ def _stood(own: Headline, other: Headline) -> str:
     return "beat" if own.total_return > other.total_return else "trailed"
 
 
-def _difference(interval: Interval, baseline: str) -> str:
+def against_luck(judged: Comparison, interval: Interval) -> str:
+    """The difference in Sharpe ratio from the main baseline, in a sentence."""
+    baseline = next(iter(judged.baselines))
     side = "above" if interval.estimate >= 0 else "below"
     luck = "more than luck would easily explain" if interval.excludes_zero else "within luck"
     return (

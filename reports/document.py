@@ -81,11 +81,12 @@ class Filters:
     """A form that reloads a dashboard page. Each field's name has its input type and value."""
 
     fields: Mapping[str, tuple[str, str]]
+    choices: Mapping[str, Sequence[str]]  # the fields that are menus
 
 
 @dataclass(frozen=True)
 class Deferred:
-    """Blocks that a dashboard page fetches once it is shown, because they are slow to make."""
+    """Sections that a dashboard page fetches once it is shown, because they are slow to make."""
 
     link: str
     meanwhile: str

@@ -8,7 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from config.files import replacing
-from reports.document import Block, Chart, ChartChoice, Deferred, Page, Text
+from reports.document import Chart, ChartChoice, Deferred, Page, Section, Text
 
 _WEB = Path(__file__).with_name("web")
 ASSETS = {
@@ -30,10 +30,10 @@ def served_page(page: Page, menu: Sequence[Text]) -> str:
     return _render(page, menu)
 
 
-def fragment(blocks: Sequence[Block]) -> str:
+def fragment(sections: Sequence[Section]) -> str:
     """The HTML that takes a `Deferred` block's place."""
-    source = '{% from "blocks.html" import draw %}{% for b in blocks %}{{ draw(b) }}{% endfor %}'
-    return _environment().from_string(source).render(blocks=blocks)
+    source = '{% from "blocks.html" import draw_sections %}{{ draw_sections(sections) }}'
+    return _environment().from_string(source).render(sections=sections)
 
 
 def _render(page: Page, menu: Sequence[Text]) -> str:

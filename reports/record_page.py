@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from reports import charts
-from reports.comparison import HEADLINE_COLUMNS, Comparison, verdict
+from reports.comparison import HEADLINE_COLUMNS, Comparison, against_luck, verdict
 from reports.document import (
     Block,
     Cell,
@@ -68,8 +68,8 @@ def result_blocks(
     return [*_in_words(comparison, interval, remarks), *tables]
 
 
-def metrics_sections(comparison: Comparison) -> list[Section]:
-    """On the same weeks as the verdict."""
+def metrics_sections(comparison: Comparison, interval: Interval | None = None) -> list[Section]:
+    """On the same weeks as the verdict. Give `interval` if the verdict went without it."""
     judged = comparison.judged()
     if not judged.n_weeks:
         return []
@@ -78,7 +78,8 @@ def metrics_sections(comparison: Comparison) -> list[Section]:
         f"For {scope}, from weekly returns after costs, at 52 weeks a year. "
         "n/a marks what the record is too short or too flat to define."
     )
-    return [Section("All metrics", [Text(remark, "quiet"), metrics_table(judged.frames)])]
+    luck = [Text(against_luck(judged, interval))] if interval and not judged.trained_on else []
+    return [Section("All metrics", [*luck, Text(remark, "quiet"), metrics_table(judged.frames)])]
 
 
 def _in_words(

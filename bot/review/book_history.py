@@ -35,7 +35,7 @@ def closes_of(db: Connection, book: Book) -> list[Close]:
 
 
 def entries_until(db: Connection, book: Book, day: date) -> list[Entry]:
-    return [entry for entry in entries_after(db, book.id, date.min) if entry.day <= day]
+    return [entry for entry in entries_after(db, book.id) if entry.day <= day]
 
 
 def profits_of(entries: list[Entry], last: Balance) -> dict[str, Profit]:

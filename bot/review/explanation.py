@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from bot.ledger.decisions import Details
 from bot.review.queries import (
-    DecisionRow,
-    Details,
     Filter,
-    OrderRow,
+    ListedDecision,
+    ListedOrder,
     details_of,
     list_decisions,
     orders_for,
@@ -27,13 +27,13 @@ _RANKS_BEYOND_THE_CUT = 5
 class Case(NamedTuple):
     """All that the ledger holds on one decision."""
 
-    decision: DecisionRow
-    previous: DecisionRow | None
+    decision: ListedDecision
+    previous: ListedDecision | None
     details: Details | None
-    orders: list[OrderRow]
+    orders: list[ListedOrder]
 
 
-def case_of(db: Connection, decision: DecisionRow) -> Case:
+def case_of(db: Connection, decision: ListedDecision) -> Case:
     before = list_decisions(db, Filter(decision.book, until=decision.date - timedelta(1), last=1))
     previous = before[0] if before else None
     return Case(decision, previous, details_of(db, decision), orders_for(db, decision))
@@ -114,7 +114,7 @@ def _orders(case: Case) -> list[Block]:
     return [orders_table(case.orders, of_one_decision=True), Text(remark, "quiet")]
 
 
-def _reasons(details: Details, decision: DecisionRow) -> list[Section]:
+def _reasons(details: Details, decision: ListedDecision) -> list[Section]:
     reasons = details.reasons
     choice: list[Block] = []
     if chances := reasons["probabilities"]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Select, Table, exists, func, select
 
 from bot.ledger.books import all_books, book_named
+from bot.ledger.decisions import Details
 from bot.ledger.tables import books, decision_details, decisions, orders
 from config.errors import BookError, SettingsError
 
@@ -28,7 +29,7 @@ class Filter:
             raise SettingsError(f"The start, {self.since}, is after the end, {self.until}.")
 
 
-class DecisionRow(NamedTuple):
+class ListedDecision(NamedTuple):
     """The fields are explained in `tables.decisions`."""
 
     date: date
@@ -49,7 +50,7 @@ class DecisionRow(NamedTuple):
     symbol_notes: dict[str, str]
 
 
-class OrderRow(NamedTuple):
+class ListedOrder(NamedTuple):
     """The fields are explained in `tables.orders`."""
 
     date: date
@@ -78,41 +79,30 @@ class OrderRow(NamedTuple):
         return gap if self.side == "buy" else -gap
 
 
-class Details(NamedTuple):
-    """What a policy read and said. The fields are those of `tables.decision_details`."""
-
-    spec: dict[str, Any]
-    prior_state: dict[str, Any]
-    state: dict[str, Any]
-    reasons: dict[str, Any]
-    dated: dict[str, str]
-    arrays: bytes
-
-
-def list_decisions(db: Connection, wanted: Filter) -> list[DecisionRow]:
+def list_decisions(db: Connection, wanted: Filter) -> list[ListedDecision]:
     """Oldest first. A decision matches a symbol that it held, wanted or placed an order for."""
-    query = _newest_first(db, decisions, DecisionRow._fields, wanted).order_by(
+    query = _newest_first(db, decisions, ListedDecision._fields, wanted).order_by(
         decisions.c.id.desc()
     )
     if wanted.symbol:
         query = query.where(_concerns(wanted.symbol))
-    return [DecisionRow(*row) for row in db.execute(query)][::-1]
+    return [ListedDecision(*row) for row in db.execute(query)][::-1]
 
 
-def list_orders(db: Connection, wanted: Filter) -> list[OrderRow]:
+def list_orders(db: Connection, wanted: Filter) -> list[ListedOrder]:
     """Oldest first, and within a day by book, with sells before buys."""
     query = _orders(db, wanted)
     if wanted.symbol:
         query = query.where(orders.c.symbol.collate("NOCASE") == wanted.symbol)
-    return [OrderRow(*row) for row in db.execute(query)][::-1]
+    return [ListedOrder(*row) for row in db.execute(query)][::-1]
 
 
-def orders_for(db: Connection, decision: DecisionRow) -> list[OrderRow]:
+def orders_for(db: Connection, decision: ListedDecision) -> list[ListedOrder]:
     query = _orders(db, Filter(decision.book)).where(orders.c.decided_on == decision.date)
-    return [OrderRow(*row) for row in db.execute(query)][::-1]
+    return [ListedOrder(*row) for row in db.execute(query)][::-1]
 
 
-def decisions_in_force(db: Connection, book: str | None, day: date | None) -> list[DecisionRow]:
+def decisions_in_force(db: Connection, book: str | None, day: date | None) -> list[ListedDecision]:
     """The latest decision up to `day` of `book`, or else of each book. The newest comes last."""
     names = [one.name for one in all_books(db)] if book is None else [book]
     found = [row for name in names for row in list_decisions(db, Filter(name, until=day, last=1))]
@@ -122,7 +112,7 @@ def decisions_in_force(db: Connection, book: str | None, day: date | None) -> li
     return sorted(found, key=lambda row: (row.date, row.id))
 
 
-def details_of(db: Connection, decision: DecisionRow) -> Details | None:
+def details_of(db: Connection, decision: ListedDecision) -> Details | None:
     """None where the policy did not decide."""
     query = select(*decision_details.c[Details._fields])
     row = db.execute(query.where(decision_details.c.decision_id == decision.id)).first()
@@ -130,7 +120,7 @@ def details_of(db: Connection, decision: DecisionRow) -> Details | None:
 
 
 def _orders(db: Connection, wanted: Filter) -> Select[*tuple[Any, ...]]:
-    return _newest_first(db, orders, OrderRow._fields, wanted).order_by(
+    return _newest_first(db, orders, ListedOrder._fields, wanted).order_by(
         orders.c.book_id.desc(), orders.c.side, orders.c.symbol.desc(), orders.c.attempt.desc()
     )
 

@@ -10,8 +10,9 @@ from typing import Literal
 
 import numpy as np
 
+from bot.ledger.decisions import Details
 from bot.ledger.observations import unpack
-from bot.review.queries import DecisionRow, Details
+from bot.review.queries import ListedDecision
 from config.errors import DataError, PolicyError
 from config.home import Home
 from config.settings import Settings
@@ -48,12 +49,12 @@ def stored_policy(home: Home, details: Details) -> Policy:
     return load_policy(home, PolicySpec.model_validate(details.spec))
 
 
-def stored_observation(decision: DecisionRow, details: Details) -> Observation:
+def stored_observation(decision: ListedDecision, details: Details) -> Observation:
     return unpack(decision.date, details.dated, details.arrays)
 
 
 def replay_decisions(
-    home: Home, settings: Settings, stored: Iterable[tuple[DecisionRow, Details | None]]
+    home: Home, settings: Settings, stored: Iterable[tuple[ListedDecision, Details | None]]
 ) -> list[Replay]:
     """One result for each, in order."""
     replays = []
@@ -95,7 +96,7 @@ class _Player:
 
 
 def _replay(
-    policy: Policy, row: DecisionRow, details: Details, today: Observation | Blocked
+    policy: Policy, row: ListedDecision, details: Details, today: Observation | Blocked
 ) -> Replay:
     then = stored_observation(row, details)
     try:
@@ -122,7 +123,7 @@ def _replay(
     return Replay(**known, data="revised", data_remark=remark, revised=revised)
 
 
-def _differences(again: Decision, row: DecisionRow, details: Details) -> list[str]:
+def _differences(again: Decision, row: ListedDecision, details: Details) -> list[str]:
     reasons = asdict(again.reasons)
     targets = [row.policy_weights] if row.limits_applied else [row.policy_weights, row.weights]
     pairs = [("weights", again.weights, target) for target in targets]
@@ -173,5 +174,5 @@ def _changes(a: Mapping[str, float], b: Mapping[str, float]) -> dict[str, tuple[
     }
 
 
-def _failed(row: DecisionRow, reason: str) -> Replay:
+def _failed(row: ListedDecision, reason: str) -> Replay:
     return Replay(row.date, row.book, row.policy, "failed", reason)

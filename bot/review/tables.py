@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import date
 
-from bot.review.queries import DecisionRow, OrderRow
+from bot.review.queries import ListedDecision, ListedOrder
 from reports.document import Cell, Table, Text, Tone
 from reports.wording import holdings, number, quantity
 
@@ -17,29 +17,33 @@ _EXECUTIONS: dict[str, tuple[str, Tone]] = {
 _ORDER_TONES: dict[str, Tone] = {"filled": "plain", "pending": "note", "open": "note"}
 
 
-def book_link(book: str) -> Text:
-    return Text(book, link=f"/books/{book}")
+def book_link(book: str, label: str = "") -> Text:
+    return Text(label or book, link=f"/books/{book}")
+
+
+def policy_link(policy: str, label: str = "") -> Text:
+    return Text(label or policy, link=f"/policies/{policy}")
 
 
 def decision_link(book: str, day: date, label: object = None) -> Text:
     return Text(str(label or day), link=f"/decisions/{book}/{day}")
 
 
-def outcome(decision: DecisionRow) -> Text:
+def outcome(decision: ListedDecision) -> Text:
     """What came of a decision, in a word or two."""
     if decision.status != "decided":
         return Text(decision.status, "bad")
     return Text(*_EXECUTIONS[decision.execution])
 
 
-def record_kind(row: DecisionRow) -> str:
+def record_kind(row: ListedDecision) -> str:
     """What sort of evidence a week is."""
     if row.trained_on:
         return "training"
     return "history" if row.is_history else "live"
 
 
-def decisions_table(rows: Sequence[DecisionRow]) -> Table:
+def decisions_table(rows: Sequence[ListedDecision]) -> Table:
     cells: list[list[Cell]] = [
         [
             decision_link(row.book, row.date),
@@ -54,7 +58,7 @@ def decisions_table(rows: Sequence[DecisionRow]) -> Table:
     return Table(["Close", "Book", "Week", "Target", "Outcome", "Why"], cells, prose=[5])
 
 
-def orders_table(rows: Sequence[OrderRow], *, of_one_decision: bool = False) -> Table:
+def orders_table(rows: Sequence[ListedOrder], *, of_one_decision: bool = False) -> Table:
     """Slippage is the fill against the close that the order was sized at; above zero is worse."""
     header = ["Date", "Book", "Side", "Symbol", "Status"]
     header += ["Asked", "Filled", "Expected", "Fill price", "Slippage", "Cost", "Note"]
@@ -70,7 +74,7 @@ def orders_table(rows: Sequence[OrderRow], *, of_one_decision: bool = False) -> 
     )
 
 
-def _order_cells(row: OrderRow) -> list[Cell]:
+def _order_cells(row: ListedOrder) -> list[Cell]:
     filled = row.fill_price is not None
     return [
         decision_link(row.book, row.decided_on, row.date),
@@ -88,5 +92,5 @@ def _order_cells(row: OrderRow) -> list[Cell]:
     ]
 
 
-def _hindrance(row: DecisionRow) -> str:
+def _hindrance(row: ListedDecision) -> str:
     return row.execution_note if row.status == "decided" else ""

@@ -37,13 +37,22 @@ function drawCharts(root) {
 }
 
 async function fetchDeferred(element) {
+  let problem = "The dashboard did not answer. Reload to try again.";
   try {
-    element.innerHTML = await (await fetch(element.dataset.fetch)).text();
-    drawCharts(element);
+    const reply = await fetch(element.dataset.fetch);
+    problem = "This part could not be made. The dashboard's log says why.";
+    if (!reply.ok) throw new Error(reply.statusText);
+    element.innerHTML = await reply.text();
+    start(element);
   } catch {
-    element.firstElementChild.textContent = "The dashboard did not answer. Reload to try again.";
+    element.innerHTML = `<p class="note">${problem}</p>`;
   }
+  delete element.dataset.fetch;
 }
 
-drawCharts(document);
-document.querySelectorAll("[data-fetch]").forEach(fetchDeferred);
+function start(root) {
+  drawCharts(root);
+  root.querySelectorAll("[data-fetch]").forEach(fetchDeferred);
+}
+
+start(document);

@@ -1,0 +1,102 @@
+"""The first page: health, the next run, and every book."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import Connection, select
+
+from bot.ledger.books import HOW_TO_ADD_A_BOOK, Book, all_books
+from bot.ledger.halts import halt_on
+from bot.ledger.journal import last_closes
+from bot.ledger.mismatches import mismatches_of
+from bot.ledger.tables import events
+from bot.ledger.timetable import Task, health, next_run
+from bot.review.book_history import book_kind
+from bot.review.queries import Filter, list_decisions
+from bot.review.tables import book_link, decision_link, outcome, policy_link
+from config.settings import Settings
+from reports.document import Block, Cell, Page, Section, Table, Text, Tiles, notes
+from reports.pnl import signed
+from reports.wording import change, count, holdings, number
+
+_EVENTS_SHOWN = 10
+_PROBLEMS_SHOWN = 10
+_CLOSES_A_WEEK = 5
+
+
+def overview_page(db: Connection, settings: Settings, now: datetime, running: bool) -> Page:
+    books = all_books(db)
+    if not books:
+        welcome = [Text("There are no books yet.", "lead"), Text(HOW_TO_ADD_A_BOOK)]
+        return Page("Overview", [Section("", welcome)])
+    live = [book for book in books if book.is_live]
+    problems = health(db, now).problems
+    alerts = [*problems, *stoppages(db, live)]
+    if len(alerts) > _PROBLEMS_SHOWN:
+        alerts[_PROBLEMS_SHOWN:] = ["There are more: see `ketfolio status`."]
+    tiles: dict[str, tuple[Cell, str]] = {
+        "Health": (Text("Needs a look", "bad"), count(len(problems), "problem"))
+        if problems
+        else (Text("Healthy", "good"), "no run is overdue"),
+        "Next run": _next_run(next_run(db)),
+        "Service": ("Running", "") if running else ("Not running", "start it with `ketfolio run`"),
+    }
+    groups = {
+        "Live books": live,
+        "Simulated history": [book for book in books if book.is_history],
+        "Closed books": [book for book in books if not (book.is_live or book.is_history)],
+    }
+    sections = [
+        Section("", [Tiles(tiles), *notes(alerts)]),
+        *(Section(title, [_books(db, group)]) for title, group in groups.items() if group),
+        Section("Lately", _events(db)),
+    ]
+    return Page("Overview", [section for section in sections if section.blocks], settings.label)
+
+
+def stoppages(db: Connection, books: Sequence[Book]) -> list[str]:
+    """What keeps these books from trading."""
+    said = []
+    for book in books:
+        if halt := halt_on(db, book):
+            said.append(f"{halt.book or 'Every book'} is {halt.describe()}.")
+        said += [f"{book.name}: {reason}" for reason in mismatches_of(db, book.id).values()]
+    return list(dict.fromkeys(said))
+
+
+def _next_run(task: Task | None) -> tuple[Cell, str]:
+    if task is None:
+        return "None", "no book is live"
+    local = task.run_at.astimezone(ZoneInfo(task.zone))
+    city = task.zone.rpartition("/")[2].replace("_", " ")
+    return f"{local:%a %d %b, %H:%M}", f"{task.phase}, {city} time"
+
+
+def _books(db: Connection, books: Sequence[Book]) -> Table:
+    rows: list[list[Cell]] = []
+    for book in books:
+        closes = last_closes(db, book.id, _CLOSES_A_WEEK + 1)
+        last = closes[-1]
+        decision = next(iter(list_decisions(db, Filter(book.name, last=1))), None)
+        rows.append(
+            [
+                *(book_link(book.name), policy_link(book.policy), book_kind(book)),
+                decision_link(book.name, decision.date) if decision else "none yet",
+                holdings(decision.weights, most=1) if decision else "",
+                outcome(decision) if decision else "",
+                *(number(last.equity), signed(last.equity - last.deposited)),
+                change(last.growth / closes[0].growth - 1 if closes[0].growth else None),
+            ]
+        )
+    header = ["Book", "Policy", "Kind", "Decided", "Target", "Outcome", "Equity", "Profit", "Week"]
+    return Table(header, rows, right=6)
+
+
+def _events(db: Connection) -> list[Block]:
+    latest = select(events).order_by(events.c.id.desc()).limit(_EVENTS_SHOWN)
+    rows = [
+        [f"{one.at:%Y-%m-%d %H:%M}", one.book, Text(one.message, "bad" if one.urgent else "plain")]
+        for one in db.execute(latest)
+    ]
+    return [Table(["When, UTC", "Book", "What happened"], rows, prose=[2])] if rows else []
