@@ -13,6 +13,7 @@ from cli import (
     backup,
     books,
     circuits,
+    dashboard,
     data,
     decisions,
     demo,
@@ -39,7 +40,7 @@ app = typer.Typer(
 )
 for module in (
     *(demo, setup, data, train, backtest, simulate, study, policies, circuits),
-    *(books, run, status, decisions, orders, report, backup),
+    *(books, run, status, decisions, orders, report, dashboard, backup),
 ):
     app.add_typer(module.app)
 

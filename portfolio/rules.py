@@ -21,6 +21,7 @@ TARGET_VOLATILITY = 0.12
 class _Recipe:
     """One number for each symbol, from its last `look_back_days` levels, and what to do with it."""
 
+    description: str
     signal_name: str
     look_back_days: int
     signal: Callable[[Floats], Floats]
@@ -55,15 +56,26 @@ def _hold_best(signals: dict[str, float], top: int) -> tuple[Weights, str]:
 
 
 _RECIPES = {
-    "buy-and-hold": _Recipe("priced", 0, _has_price, _hold_all),
+    "buy-and-hold": _Recipe("Holds the index", "priced", 0, _has_price, _hold_all),
     "trend": _Recipe(
-        "above_200_day_mean", 199, lambda level: level / rolling_mean(level, 200) - 1, _follow_trend
+        "Holds the index while it is above its 200-day mean, and cash otherwise",
+        "above_200_day_mean",
+        199,
+        lambda level: level / rolling_mean(level, 200) - 1,
+        _follow_trend,
     ),
     "volatility-target": _Recipe(
-        "volatility_20_days", 20, lambda level: volatility(level, 20), _target_volatility
+        f"Holds less of the index when its 20-day volatility is above {TARGET_VOLATILITY:.0%}",
+        "volatility_20_days",
+        20,
+        lambda level: volatility(level, 20),
+        _target_volatility,
     ),
-    "equal-weight": _Recipe("priced", 0, _has_price, _hold_all, rotates=True),
+    "equal-weight": _Recipe(
+        "Holds every fund of the universe equally", "priced", 0, _has_price, _hold_all, rotates=True
+    ),
     "momentum": _Recipe(
+        "Holds the funds that rose most over the last year, leaving out its last month",
         "return_252_to_21_days_ago",
         252,
         lambda level: lagged(level, 21) / lagged(level, 252) - 1,
@@ -72,6 +84,10 @@ _RECIPES = {
     ),
 }
 RULE_NAMES = tuple(_RECIPES)
+
+
+def rule_description(name: str) -> str:
+    return _RECIPES[name].description
 
 
 def rule_rotates(name: str) -> bool:
