@@ -7,9 +7,11 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from torch import nn
 
 from config.errors import TrainingError
 from models.card import Record
+from models.circuits.tools import circuit_layers
 from training.checkpoint import Checkpoint
 
 OnProgress = Callable[[str, int, int], None]  # what is being done, units done, units in all
@@ -99,6 +101,14 @@ def train(learners: Sequence[Learner], n_rounds: int, patience: int, run: Run) -
         if history.best is not None:
             learner.load_state_dict(history.best)
     return _record(histories)
+
+
+def count_parameters(network: nn.Module) -> dict[str, int]:
+    """For the record: the trained weights in all, and the angles of circuits."""
+    return {
+        "total": sum(parameter.numel() for parameter in network.parameters()),
+        "circuit": sum(layer.weights.numel() for layer in circuit_layers(network).values()),
+    }
 
 
 def _record(histories: Sequence[_History]) -> Record:
