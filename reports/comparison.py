@@ -70,7 +70,9 @@ class Comparison:
     def interval(self) -> Interval | None:
         """The Sharpe ratio less the main baseline's."""
         main = next(iter(self.baselines.values()), None)
-        return None if main is None else sharpe_difference(self.daily, main)
+        if main is None or shown_headline(self.daily).sharpe is None:
+            return None
+        return sharpe_difference(self.daily, main)
 
     def as_json(self) -> dict[str, Any]:
         own, *_ = figures = [asdict(one) for one in self.headlines().values()]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 WEEKS_A_YEAR = 52
 DAYS_A_YEAR = 365.25
 MIN_WEEKS_TO_ANNUALISE = 26  # two good weeks would otherwise read as 260% a year
-_FLAT = 1e-7  # weekly returns that vary by less than this are rounding
+_FLAT = 1e-5  # weekly returns that vary by less than this are rounding
 
 
 @dataclass(frozen=True)
@@ -62,12 +62,14 @@ def headline(daily: pd.DataFrame) -> Headline:
     total = float(values.iloc[-1] / values.iloc[0])
     years = years_of(daily)
     excess = returns["portfolio"] - returns["cash"]
+    # In cash throughout, all that varies is interest rounded to cents.
+    at_risk = excess.std() > _FLAT and ("exposure" not in daily or daily["exposure"].any())
     annual = float(np.sqrt(WEEKS_A_YEAR))
     return Headline(
         total_return=total - 1,
         cagr=total ** (1 / years) - 1 if years > 0 else None,
         volatility=float(returns["portfolio"].std()) * annual if len(returns) > 1 else None,
-        sharpe=float(sharpe_ratios(excess.to_numpy())) if excess.std() > _FLAT else None,
+        sharpe=float(sharpe_ratios(excess.to_numpy())) if at_risk else None,
         max_drawdown=float((values / values.cummax()).min()) - 1,
     )
 
