@@ -19,8 +19,8 @@ from reports.wording import count, percent
 from training.study.fits import FitResult
 from training.study.fitter import Fitter
 from training.study.folds import Fold
-from training.study.plan import Plan, settings_digest
-from training.study.trials import Command, Trial, digest, log_trial
+from training.study.plan import Plan
+from training.study.trials import Command, Trial, digest, log_trial, settings_digest
 from training.study.variants import Recipe
 
 

@@ -6,7 +6,6 @@ from datetime import date
 from importlib.metadata import version
 
 from config.errors import SettingsError
-from config.preset import AnyPreset
 from config.settings import Settings
 from market.store import Store
 from market.view import Market
@@ -15,7 +14,7 @@ from portfolio.policy import PolicySpec
 from training.pipeline import data_hash, load_data, spec_of
 from training.study.fits import FitJob
 from training.study.folds import Fold, walk_forward
-from training.study.trials import digest
+from training.study.trials import digest, settings_digest
 from training.study.variants import Recipe
 
 MAX_FITS = 100_000
@@ -48,10 +47,6 @@ class Plan:
     def default_name(self) -> str:
         keys = [job.key for jobs in self.jobs.values() for job in jobs]
         return f"{self.recipes[0].preset.name}-{digest(keys)[:8]}"
-
-
-def settings_digest(preset: AnyPreset) -> str:
-    return digest(preset.model_dump_json(exclude={"name", "until"}))
 
 
 def plan_study(recipes: Sequence[Recipe], design: Design, store: Store, settings: Settings) -> Plan:

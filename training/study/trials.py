@@ -11,6 +11,7 @@ from config.base import Frozen
 from config.errors import TrainingError
 from config.files import replacing
 from config.home import Home
+from config.preset import AnyPreset
 
 Command = Literal["study", "tune"]
 _FOLDER = "_trials"  # no study's name starts with an underscore
@@ -38,6 +39,10 @@ class Trial(Frozen):
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
+
+
+def settings_digest(preset: AnyPreset) -> str:
+    return digest(preset.model_dump_json(exclude={"name", "until"}))
 
 
 def log_trial(home: Home, trial: Trial) -> None:
