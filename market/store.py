@@ -70,6 +70,10 @@ class Dataset:
         day: date = self.days[-1].item()
         return day
 
+    def only(self, rows: NDArray[np.bool_]) -> "Dataset":
+        columns = {name: values[rows] for name, values in self.columns.items()}
+        return Dataset(self.info, self.days[rows], columns)
+
 
 class Store:
     """Readers need no lock, because files are replaced whole. Writers hold `lock()`."""

@@ -1,0 +1,60 @@
+"""The dated rows of a table, without blank lines, totals, notes and later tables."""
+
+import re
+from datetime import date
+
+import numpy as np
+from numpy.typing import NDArray
+
+from market.calendar import Days
+from market.files.cells import Cells
+from market.files.dates import read_days
+from market.files.numbers import looks_like_number
+from market.files.options import DateOrder
+from market.files.sheets import Sheet
+
+
+def dated_rows(
+    sheet: Sheet, closes: list[int], order: DateOrder | None, today: date
+) -> tuple[Days, NDArray[np.bool_], list[str]]:
+    """The dates, which rows hold them, and notes on what was left out."""
+    dates = sheet.cells(sheet.header.date_column)
+    days = read_days(dates, order, today)
+    keep = ~np.isnat(days)
+    undated = np.flatnonzero(~keep)
+    notes = []
+    last_dated = np.flatnonzero(keep).max(initial=-1)
+    titled = False
+    for position in undated.tolist():
+        row = [str(column[position].as_py() or "").strip() for column in sheet.columns]
+        label = row[sheet.header.date_column]
+        titled = titled and not keep[position - 1]
+        if _is_header(row, sheet):
+            if titled and _starts_again(days, keep, position):
+                keep[position:] = False
+                notes.append(
+                    f"Only the first table was read; another starts at row {dates.rows[position]}."
+                )
+                break
+        elif not any(looks_like_number(row[column]) for column in closes):
+            titled = titled or any(row)
+        elif position > last_dated >= 0 and not re.match(r"\W*\d", label):
+            notes.append(f"Row {dates.rows[position]} has no date, and was left out.")
+        else:
+            raise _not_a_date(dates, position, order)
+    return days[keep], keep, notes
+
+
+def _is_header(row: list[str], sheet: Sheet) -> bool:
+    return any(row) and row in sheet.header.rows
+
+
+def _starts_again(days: Days, dated: NDArray[np.bool_], position: int) -> bool:
+    """Whether the rows below repeat the period above, as Ken French's equal-weighted tables do."""
+    below = days[position:][dated[position:]]
+    return not len(below) or bool((days[:position] == below[0]).any())
+
+
+def _not_a_date(dates: Cells, position: int, order: DateOrder | None) -> Exception:
+    problem = f"is not a date in the order {order}" if order else "is not a date like the others"
+    return dates.error(position, problem, "Correct that cell, or remove the row.")

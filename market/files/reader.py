@@ -1,0 +1,191 @@
+"""From one table to a dataset for each symbol in it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+
+from config.errors import DataError
+from market.calendar import Days
+from market.files.body import dated_rows
+from market.files.cells import Cells, Rows
+from market.files.header import Layout, lay_out
+from market.files.numbers import decimal_mark, looks_like_number, read_numbers
+from market.files.options import DecimalMark, ImportOptions
+from market.files.sheets import Sheet
+from market.files.vocabulary import CLOSE_ROLES
+from market.store import Floats
+from market.symbols import checked_symbol
+
+MAX_SYMBOLS = 20_000
+_NOT_NUMBERS = ("date", "symbol", "label", "ignored")
+
+
+@dataclass(frozen=True)
+class Found:
+    """One symbol's rows as the file has them, oldest first and one for each date."""
+
+    symbol: str
+    close_name: str
+    close_role: str
+    days: Days
+    rows: Rows  # where each date is in the file
+    columns: dict[str, Floats]  # by role, with the close under "close"
+    notes: list[str] = field(default_factory=list)
+
+    def only(self, keep: np.ndarray) -> "Found":
+        columns = {role: values[keep] for role, values in self.columns.items()}
+        return replace(self, days=self.days[keep], rows=self.rows[keep], columns=columns)
+
+
+@dataclass(frozen=True)
+class Table:
+    origin: str
+    name: str
+    title: str
+    date_name: str
+    bare: bool  # no column name says what the numbers are
+    percent_signs: bool
+    symbols: list[Found]
+    notes: list[str]
+
+
+def read_table(sheet: Sheet, options: ImportOptions, today: date) -> Table:
+    layout = lay_out(sheet.header, options.close_column, sheet.origin)
+    closes = [fields[_close_role(fields)] for fields in layout.fields.values()]
+    days, dated, notes = dated_rows(sheet, closes, options.date_order, today)
+    rows = sheet.cells(sheet.header.date_column).rows[dated]
+
+    def cells(column: int) -> Cells:
+        return replace(sheet.cells(column).only(dated), rows=rows)
+
+    # A column of remarks in a wide table is not a symbol.
+    remarks = {column for column in closes if layout.bare and _is_text(cells(column))}
+    mark = options.decimal or decimal_mark([cells(n) for n in closes if n not in remarks])
+    symbols = []
+    for symbol, fields in layout.fields.items():
+        role = _close_role(fields)
+        if fields[role] in remarks:
+            notes.append(f"The column {symbol!r} holds no numbers, and was left out.")
+            continue
+        used = {name: cells(n) for name, n in fields.items() if _is_used(name, role)}
+        name = used[role].name
+        columns = _numbers(used, role, mark, sheet.usual_mark)
+        whole = Found(symbol or _symbol_of(sheet), name, role, days, rows, columns)
+        column = _symbol_column(layout, days)
+        for found in [whole] if column is None else _by_symbol(whole, cells(column)):
+            if len((found := _tidied(found, sheet.origin, options)).days):
+                symbols.append(found)
+            else:
+                notes.append(f"{found.symbol} has no values, and was left out.")
+    if not symbols:
+        raise DataError(f"{sheet.origin} has no rows with a value.", "Download it again.")
+    header = sheet.header
+    percent = "%" in str(cells(closes[0]).values[:20].to_pylist()) + header.names[closes[0]]
+    return Table(
+        sheet.origin,
+        sheet.name,
+        header.title,
+        header.date_name,
+        layout.bare,
+        percent,
+        symbols,
+        notes,
+    )
+
+
+def _close_role(fields: dict[str, int]) -> str:
+    return next(role for role in CLOSE_ROLES if role in fields)
+
+
+def _is_used(role: str, close_role: str) -> bool:
+    return role in (close_role, "adj_close") or role not in (*CLOSE_ROLES, *_NOT_NUMBERS)
+
+
+def _is_text(cells: Cells) -> bool:
+    if not pa.types.is_string(cells.values.type):
+        return pa.types.is_boolean(cells.values.type) or pa.types.is_temporal(cells.values.type)
+    values = cells.values
+    if any(
+        looks_like_number(cell or "") for cell in values[:2].to_pylist() + values[-2:].to_pylist()
+    ):
+        return False
+    return not any(map(looks_like_number, cells.distinct()[0]))
+
+
+def _numbers(
+    used: dict[str, Cells], close_role: str, mark: DecimalMark | None, usual: DecimalMark | None
+) -> dict[str, Floats]:
+    mark = mark or decimal_mark(list(used.values()))
+    columns = {}
+    for role in sorted(used, key=lambda role: role != close_role):
+        # 1.234 between commas is a decimal. 1,234 could be either, wherever it stands.
+        unproven = usual if not mark and "," not in "".join(used[role].distinct()[0]) else None
+        columns["close" if role == close_role else role] = read_numbers(
+            used[role], mark or unproven
+        )
+    return columns
+
+
+def _symbol_of(sheet: Sheet) -> str:
+    """The stock code in a title from Taiwan's exchange, else the name of the file."""
+    code = re.search(r"\d+年\d+月\s+(\d{4,6}[A-Z]?)\s", sheet.header.title)
+    return code[1] if code else sheet.name
+
+
+def _symbol_column(layout: Layout, days: Days) -> int | None:
+    if layout.symbol_column is not None or layout.label_column is None:
+        return layout.symbol_column
+    return layout.label_column if len(np.unique(days)) < len(days) else None
+
+
+def _by_symbol(whole: Found, cells: Cells) -> Iterator[Found]:
+    texts, which = cells.distinct()
+    names = [text.strip(' \t\xa0"=') for text in texts]
+    spellings = {name.upper(): name for name in reversed(names) if name}
+    if len(spellings) > MAX_SYMBOLS:
+        raise DataError(f"{cells.origin} has more than {MAX_SYMBOLS:,} symbols.", "Split it.")
+    if len(spellings) <= 1:
+        yield replace(whole, symbol=next(iter(spellings.values()), whole.symbol))
+        return
+    if "" in names:
+        row = int(np.argmax(which == names.index("")))
+        raise cells.error(row, "is not a symbol", "Fill in that cell, or remove the row.")
+    numbers = {key: number for number, key in enumerate(sorted(spellings))}
+    owners = np.array([numbers[name.upper()] for name in names], dtype=np.int16)[which]
+    order = np.argsort(owners, kind="stable")
+    for key, rows in zip(
+        numbers, np.split(order, np.cumsum(np.bincount(owners))[:-1]), strict=True
+    ):
+        yield replace(whole.only(rows), symbol=spellings[key])
+
+
+def _tidied(found: Found, origin: str, options: ImportOptions) -> Found:
+    """Sorted, without rows that have no close, and without repeated dates."""
+    try:
+        found = replace(found, symbol=checked_symbol(found.symbol), notes=[])
+    except DataError as error:
+        if options.symbol is None:
+            remedy = f"{error.remedy} --symbol gives another name."
+            raise DataError(f"{origin}: {error.cause}", remedy) from None
+    valued = np.flatnonzero(~np.isnan(found.columns["close"]))
+    if len(valued) == len(found.days) and (found.days[1:] > found.days[:-1]).all():
+        return found
+    found = found.only(valued[np.argsort(found.days[valued], kind="stable")])
+    close = found.columns["close"]
+    repeats = found.days[1:] == found.days[:-1]
+    if (clash := repeats & (close[1:] != close[:-1])).any() and options.duplicates is None:
+        at = int(clash.argmax())
+        raise DataError(
+            f"{origin}, rows {found.rows[at]} and {found.rows[at + 1]}: {found.symbol} has two "
+            f"values for {found.days[at]}, {close[at]:.10g} and {close[at + 1]:.10g}.",
+            "Say which row counts with --duplicates first or --duplicates last.",
+        )
+    if not repeats.any():
+        return found
+    return found.only(
+        ~np.insert(repeats, len(repeats) if options.duplicates == "last" else 0, False)
+    )

@@ -1,0 +1,1 @@
+"""The services that prices and series are downloaded from."""
