@@ -14,8 +14,13 @@ def print_json(value: object) -> None:
     print(json.dumps(value, default=_plain, allow_nan=False, indent=2))
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], right: int = 99) -> None:
-    """Columns from position `right` on are aligned as numbers. No cell is wrapped or cut."""
+def print_table(
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    right: int = 99,
+    prose: Sequence[int] = (),
+) -> None:
+    """Columns from position `right` on, but for `prose`, are numbers. No cell is wrapped or cut."""
     from rich.cells import cell_len
 
     lines = [[printable(cell) for cell in row] for row in (header, *rows)]
@@ -24,7 +29,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], right: 
         cells = []
         for position, (cell, width) in enumerate(zip(line, widths, strict=True)):
             padding = " " * (width - cell_len(cell))
-            cells.append(padding + cell if position >= right else cell + padding)
+            is_number = position >= right and position not in prose
+            cells.append(padding + cell if is_number else cell + padding)
         print("  ".join(cells).rstrip())
 
 
