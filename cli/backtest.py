@@ -9,7 +9,7 @@ from cli.listing import check_one_format, print_csv
 from cli.options import AsJson, FirstFill, LastFill, PolicyName, home_of
 from cli.output import print_json
 from cli.pages import print_blocks
-from cli.report import TearSheet, print_paths, written_paths
+from cli.report import AlsoReport, TearSheet, print_paths, written_paths
 
 if TYPE_CHECKING:
     from bot.review.backtests import Tested
@@ -23,7 +23,7 @@ def backtest(
     policy: PolicyName,
     first_fill: FirstFill,
     last_fill: LastFill,
-    report: Annotated[bool, typer.Option("--report", help="Also write an HTML report.")] = False,
+    report: AlsoReport = False,
     tear_sheet: TearSheet = False,
     as_json: AsJson = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print the trades as CSV.")] = False,

@@ -5,6 +5,7 @@ import typer
 from cli.options import AsJson, PolicyName, home_of
 from cli.output import print_json
 from cli.pages import print_blocks, print_page
+from cli.report import AlsoReport, print_paths
 from reports.document import Page
 
 app = typer.Typer(
@@ -15,7 +16,7 @@ app = typer.Typer(
 @app.command("list")
 def list_(ctx: typer.Context, as_json: AsJson = False) -> None:
     """List the trained policies and the rules, with the books that trade each."""
-    from bot.review.policy_pages import list_policies, policies_table
+    from bot.review.policy_list import list_policies, policies_table
 
     policies = list_policies(home_of(ctx))
     if as_json:
@@ -25,15 +26,23 @@ def list_(ctx: typer.Context, as_json: AsJson = False) -> None:
 
 
 @app.command()
-def show(ctx: typer.Context, policy: PolicyName, as_json: AsJson = False) -> None:
+def show(
+    ctx: typer.Context, policy: PolicyName, report: AlsoReport = False, as_json: AsJson = False
+) -> None:
     """Show a policy's card: its data, settings, training, forecast quality and circuit."""
-    from bot.review.policy_pages import policy_card
+    from bot.review.policy_card import policy_card
     from config.settings import load_settings
+    from reports.html import write_page
 
     home = home_of(ctx)
     found = policy_card(home, load_settings(home), policy)
+    page = Page(policy, found.sections())
+    paths = {"path": write_page(page, home.reports / f"policy-{policy}.html")} if report else {}
     if as_json:
         card = found.card.model_dump(mode="json") if found.card else {"spec": found.spec}
-        print_json({"name": policy, **card, "books": found.books, "circuits": found.circuits})
+        print_json(
+            {"name": policy, **card, "books": found.books, "circuits": found.circuits} | paths
+        )
     else:
-        print_page(Page(policy, found.sections()))
+        print_page(page)
+        print_paths(paths)

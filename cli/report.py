@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+AlsoReport = Annotated[bool, typer.Option("--report", help="Also write it as an HTML page.")]
 TearSheet = Annotated[bool, typer.Option("--tear-sheet", help="Also write quantstats' tear sheet.")]
 
 

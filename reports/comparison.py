@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from reports.degeneracy import degeneracy
 from reports.performance import (
     MIN_WEEKS_TO_ANNUALISE,
     Headline,
@@ -98,6 +99,12 @@ def periods_of(trained_on: list[tuple[date, bool]], daily: pd.DataFrame) -> list
     runs = runs[:1] + [run for run in runs[1:] if first < run[0] < last]
     bounds = [first, *(day for day, _ in runs[1:]), last]
     return [Period(bounds[i], bounds[i + 1], trained) for i, (_, trained) in enumerate(runs)]
+
+
+def lack_of_choice(targets: list[dict[str, float]]) -> list[str]:
+    """A note if a trained policy's targets, over enough weeks to tell, are no real choice."""
+    kind = degeneracy(targets) if len(targets) >= MIN_WEEKS_TO_ANNUALISE else None
+    return [f"The policy hardly ever changed its mind: it was {kind}."] if kind else []
 
 
 def verdict(whole: Comparison, interval: Interval | None) -> list[str]:

@@ -1,5 +1,6 @@
 """Numbers as text, the same in pages and in the terminal. This imports nothing heavy."""
 
+import math
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
@@ -43,6 +44,13 @@ def listed(names: Sequence[str], most: int = 10) -> str:
         names if len(names) <= most + 1 else [*names[:most], f"{len(names) - most} more"]
     )
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def sparkline(values: Sequence[float], most: int = 24) -> str:
+    """The shape of a curve, in one line of text."""
+    points = values[:: math.ceil(len(values) / most)]
+    low, span = min(points), max(points) - min(points)
+    return "".join("▁▂▃▄▅▆▇█"[round(7 * (point - low) / (span or 1))] for point in points)
 
 
 def count(n: int, noun: str) -> str:

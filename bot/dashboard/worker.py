@@ -22,7 +22,8 @@ def sections_of(home: Home, part: str, name: str, day: date | None) -> list[Sect
         return _performance(home, name) if part == "performance" else _metrics(home, name)
     if part == "analysis":
         return _analysis(home, name, day)
-    from bot.review.policy_pages import list_policies, policies_table, policy_card
+    from bot.review.policy_card import policy_card
+    from bot.review.policy_list import list_policies, policies_table
 
     if part == "policy":
         return policy_card(home, load_settings(home), name).sections()

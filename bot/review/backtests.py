@@ -17,7 +17,7 @@ from portfolio.account import Trade
 from portfolio.backtest import STARTING_CASH, Backtest, run_backtest
 from portfolio.baseline_runs import run_baselines
 from portfolio.policy import market_for
-from reports.comparison import Comparison, periods_of
+from reports.comparison import Comparison, lack_of_choice, periods_of
 from reports.document import Text
 from reports.performance import weekly_values
 from reports.pnl import Movement, profit_by_symbol
@@ -74,7 +74,9 @@ def backtest_beside_baselines(
     trained_on = [(step.day, spec.trained_on(step.day)) for step in backtest.steps]
     periods = periods_of(trained_on, backtest.daily)
     comparison = Comparison(spec.name, backtest.daily, baselines.daily, periods)
-    return Tested(backtest, market, comparison, backtest.notes + baselines.notes)
+    unseen = [step.weights for step in backtest.steps if not (step.blocked or step.trained_on)]
+    notes = backtest.notes + (lack_of_choice(unseen) if spec.trained_until else [])
+    return Tested(backtest, market, comparison, notes + baselines.notes)
 
 
 def _movements(result: Backtest) -> list[Movement]:

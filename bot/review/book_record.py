@@ -19,7 +19,7 @@ from market.store import Store
 from market.view import Market
 from portfolio.baseline_runs import Baselines, run_baselines
 from portfolio.policy import PolicySpec, market_for
-from reports.comparison import Comparison, periods_of
+from reports.comparison import Comparison, lack_of_choice, periods_of
 from reports.performance import weekly_values
 from reports.record import Fill, Record
 from reports.wording import count
@@ -49,7 +49,7 @@ class Comparer:
     def compare(self, db: Connection, book: Book) -> Compared:
         daily = pd.DataFrame(closes_of(db, book))
         daily = daily.set_index(pd.DatetimeIndex(daily.pop("day"), name="date"))
-        columns = decisions.c["day", "policy", "status", "execution", "trained_on"]
+        columns = decisions.c["day", "policy", "status", "execution", "trained_on", "weights"]
         weeks = db.execute(
             select(*columns).where(decisions.c.book_id == book.id).order_by(decisions.c.day)
         ).all()
@@ -76,6 +76,9 @@ class Comparer:
             for kind, trouble in _TROUBLES.items()
             if outcomes[kind]
         ]
+        if book.spec["trained_until"]:
+            own = [w for w in weeks if w.status == "decided" and w.policy == book.policy]
+            notes += lack_of_choice([week.weights for week in own if not week.trained_on])
         notes += _balance_notes(book, last, daily, self._settings)
         return Compared(comparison, last, notes + baselines.notes)
 

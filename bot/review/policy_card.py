@@ -1,63 +1,19 @@
-"""The policies of a home, and the card of each."""
+"""A policy's card, as a page."""
 
 from collections.abc import Iterator, Mapping
-from datetime import date, datetime
 from typing import Any, NamedTuple
 
-from bot.ledger.books import all_books
-from bot.ledger.database import open_ledger
-from bot.review.tables import policy_link
-from config.errors import PolicyError
+from bot.review.policy_list import books_by_policy, describe
 from config.home import Home
 from config.settings import Settings
-from models.card import Card, read_card, trained_names
+from models.card import Card, read_card
 from models.catalog import find_spec, load_policy
 from portfolio.backtest import LOOK_AHEAD_NOTE
 from portfolio.policy import PolicySpec
 from portfolio.rules import RULE_NAMES, rule_description
 from reports import charts
 from reports.document import Block, Cell, Chart, Code, Facts, Section, Table, Text, notes
-from reports.wording import count, listed, number, percent, significant
-
-
-class ListedPolicy(NamedTuple):
-    name: str
-    kind: str  # rule, trained or damaged
-    description: str
-    books: list[str]  # those that trade it and are not closed
-    trained_from: date | None = None
-    trained_until: date | None = None
-    saved_at: datetime | None = None
-
-
-def list_policies(home: Home) -> list[ListedPolicy]:
-    """Trained policies by name, then the rules."""
-    users = _books_by_policy(home)
-    found = []
-    for name in trained_names(home):
-        try:
-            card = read_card(home, name)
-        except PolicyError as error:
-            found.append(ListedPolicy(name, "damaged", error.cause, users.get(name, [])))
-            continue
-        dates = (card.spec.trained_from, card.spec.trained_until, card.saved_at)
-        found.append(ListedPolicy(name, "trained", _describe(card), users.get(name, []), *dates))
-    rules = [ListedPolicy(n, "rule", rule_description(n), users.get(n, [])) for n in RULE_NAMES]
-    return found + rules
-
-
-def policies_table(policies: list[ListedPolicy]) -> Table:
-    rows: list[list[Cell]] = [
-        [
-            policy_link(one.name),
-            Text(one.kind, "bad" if one.kind == "damaged" else "quiet"),
-            str(one.trained_until or ""),
-            listed(one.books, 2) if one.books else "",
-            one.description,
-        ]
-        for one in policies
-    ]
-    return Table(["Policy", "Kind", "Trained until", "Books", "What it is"], rows, prose=[4])
+from reports.wording import listed, number, percent, significant, sparkline
 
 
 class PolicyCard(NamedTuple):
@@ -79,44 +35,34 @@ class PolicyCard(NamedTuple):
             return [
                 Section("", [Text(f"{rule_description(self.spec.name)}.", "lead"), Facts(facts)])
             ]
-        opening = [Text(f"{_describe(self.card)}.", "lead"), Facts(facts | _provenance(self.card))]
-        drawn = [part for name, text in self.circuits.items() for part in (Text(name), Code(text))]
+        opening = [Text(f"{describe(self.card)}.", "lead"), Facts(facts | _provenance(self.card))]
         settings = dict(_flat(self.card.preset.model_dump(mode="json")))
         sections = [
             Section("", [*notes([LOOK_AHEAD_NOTE] * self.spec.looks_ahead), *opening]),
             Section("Validation", _validation(self.card)),
             Section("Training", _training(self.card)),
             Section("Forecast quality", _forecast(self.card)),
-            Section("Circuit", drawn),
+            Section("Circuit", self._circuit()),
             Section("Settings", [Facts(settings)]),
         ]
         return [section for section in sections if section.blocks]
 
+    def _circuit(self) -> list[Block]:
+        if not self.circuits:
+            return []
+        first, *others = self.circuits
+        more = f"This is {first}. `ketfolio circuits draw {self.spec.name}` has {len(others)} more."
+        return [Code(self.circuits[first]), *([Text(more, "quiet")] if others else [])]
+
 
 def policy_card(home: Home, settings: Settings, name: str) -> PolicyCard:
     spec = find_spec(home, settings, name)
-    books = _books_by_policy(home).get(name, [])
+    books = books_by_policy(home).get(name, [])
     if name in RULE_NAMES:
         return PolicyCard(spec, None, books, {})
     from models.circuits.trained import drawings  # imports torch and PennyLane
 
     return PolicyCard(spec, read_card(home, name), books, drawings(load_policy(home, spec)))
-
-
-def _books_by_policy(home: Home) -> dict[str, list[str]]:
-    users: dict[str, list[str]] = {}
-    with open_ledger(home, create=False) as ledger, ledger.read() as db:
-        for book in all_books(db):
-            if book.status != "closed":
-                users.setdefault(book.policy, []).append(book.name)
-    return users
-
-
-def _describe(card: Card) -> str:
-    spec = card.spec
-    kind = "quantum" if card.record.parameters.get("circuit") else "classical"
-    job = f"picks {spec.top} of {len(spec.universe)}" if spec.top else f"times {spec.universe[0]}"
-    return f"A {kind} policy that {job}, from the {card.preset.name} preset"
 
 
 def _provenance(card: Card) -> dict[str, Cell]:
@@ -148,18 +94,21 @@ def _validation(card: Card) -> list[Block]:
 
 
 def _training(card: Card) -> list[Block]:
-    curves = {name: curve for name, curve in card.record.curves.items() if curve}
-    unit = "episode" if card.spec.top is None else "epoch"
-    blocks: list[Block] = [Text(f"It took {count(card.record.steps, 'environment step')}.")]
-    rows = []
+    record = card.record
+    curves = {name.capitalize(): curve for name, curve in record.curves.items() if curve}
+    facts = {"Environment steps": f"{record.steps:,}"}
     for name, curve in curves.items():
         values = list(curve.values())
-        rows.append([name, *map(significant, (values[0], max(values), values[-1]))])
-        figure = charts.lines({name: curve}, ",.3f", x_title=unit, height=220)
-        blocks.append(Chart(figure, name.capitalize()))
-    return (
-        [*blocks, Table(["Curve", "First", "Highest", "Last"], rows, right=1)] if rows else blocks
-    )
+        facts[name] = f"{sparkline(values)} {significant(values[0])} to {significant(values[-1])}"
+    if record.final_reward is not None:
+        facts["Reward of the round kept"] = significant(record.final_reward)
+    facts |= {f"Reward of {name}": significant(r) for name, r in record.baseline_rewards.items()}
+    unit = "episode" if card.spec.top is None else "epoch"
+    drawn = [
+        Chart(charts.lines({name: curve}, ",.3f", x_title=unit, height=220), name)
+        for name, curve in curves.items()
+    ]
+    return [Facts(facts), *drawn]
 
 
 def _forecast(card: Card) -> list[Block]:
