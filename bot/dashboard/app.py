@@ -145,7 +145,7 @@ def _explain(request: Request, error: Exception) -> Response:
             wrong = ", ".join(str(problem["loc"][-1]) for problem in error.errors())
             status, said = 400, f"This is not valid: {wrong}. Dates are written as 2024-12-31."
         case _:
-            statuses = {BookError: 404, LedgerError: 503}
+            statuses: dict[type, int] = {BookError: 404, LedgerError: 503}
             status, said = statuses.get(type(error), 400), str(error)
     return _html(Page("Cannot show that", [Section("", [Text(said)])]), status=status)
 

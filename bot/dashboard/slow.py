@@ -19,6 +19,7 @@ from reports.document import Deferred
 
 Part = Literal["performance", "metrics", "analysis", "policies", "policy"]
 
+_WORKER = (sys.executable, "-P", "-m", "bot.dashboard.worker")
 _DEADLINE_SECONDS = 300
 _PARTS_KEPT = 16
 _CHILDREN_AT_ONCE = 2
@@ -47,7 +48,7 @@ class SlowParts:
         return tuple(map(_changed_at, paths))
 
     def _make(self, arguments: tuple[str, ...], version: tuple[int, ...]) -> bytes:
-        command = [sys.executable, "-P", "-m", "bot.dashboard.worker", self._home.root, *arguments]
+        command = [*_WORKER, str(self._home.root), *arguments]
         try:
             with self._turns:
                 return subprocess.check_output(command, timeout=_DEADLINE_SECONDS)

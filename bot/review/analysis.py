@@ -6,7 +6,7 @@ from bot.review.explanation import Case
 from bot.review.replay import Replay, replay_decisions, stored_observation, stored_policy
 from config.home import Home
 from config.settings import Settings
-from reports.document import Block, Section, Table, Text
+from reports.document import Block, Cell, Section, Table, Text
 from reports.wording import percent, significant
 
 _FEATURES_SHOWN = 8
@@ -32,7 +32,7 @@ class Analysis(NamedTuple):
         total = sum(map(abs, self.attribution.values())) or 1
         shown = list(self.attribution.items())[:_FEATURES_SHOWN]
         widest = abs(shown[0][1]) or 1
-        rows = [
+        rows: list[list[Cell]] = [
             [name, Text(significant(pull, "+"), bar=pull / widest), percent(abs(pull) / total, 0)]
             for name, pull in shown
         ]

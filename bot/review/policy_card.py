@@ -35,7 +35,10 @@ class PolicyCard(NamedTuple):
             return [
                 Section("", [Text(f"{rule_description(self.spec.name)}.", "lead"), Facts(facts)])
             ]
-        opening = [Text(f"{describe(self.card)}.", "lead"), Facts(facts | _provenance(self.card))]
+        opening: list[Block] = [
+            Text(f"{describe(self.card)}.", "lead"),
+            Facts(facts | _provenance(self.card)),
+        ]
         settings = dict(_flat(self.card.preset.model_dump(mode="json")))
         sections = [
             Section("", [*notes([LOOK_AHEAD_NOTE] * self.spec.looks_ahead), *opening]),

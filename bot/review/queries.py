@@ -1,7 +1,7 @@
 """Decisions and orders from the ledger. This imports nothing heavy, so lists start at once."""
 
+import datetime as dt
 from dataclasses import dataclass
-from datetime import date, datetime
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -18,8 +18,8 @@ class Filter:
     """Which rows are wanted. Dates are inclusive, and `skip` and `last` count from the newest."""
 
     book: str | None = None
-    since: date | None = None
-    until: date | None = None
+    since: dt.date | None = None
+    until: dt.date | None = None
     symbol: str | None = None
     last: int | None = None
     skip: int = 0
@@ -32,11 +32,11 @@ class Filter:
 class ListedDecision(NamedTuple):
     """The fields are explained in `tables.decisions`."""
 
-    date: date
+    date: dt.date
     book: str
     is_history: bool
     id: int
-    made_at: datetime
+    made_at: dt.datetime
     policy: str
     status: str
     summary: str
@@ -53,10 +53,10 @@ class ListedDecision(NamedTuple):
 class ListedOrder(NamedTuple):
     """The fields are explained in `tables.orders`."""
 
-    date: date
+    date: dt.date
     book: str
     is_history: bool
-    decided_on: date
+    decided_on: dt.date
     symbol: str
     side: str
     status: str
@@ -102,7 +102,9 @@ def orders_for(db: Connection, decision: ListedDecision) -> list[ListedOrder]:
     return [ListedOrder(*row) for row in db.execute(query)][::-1]
 
 
-def decisions_in_force(db: Connection, book: str | None, day: date | None) -> list[ListedDecision]:
+def decisions_in_force(
+    db: Connection, book: str | None, day: dt.date | None
+) -> list[ListedDecision]:
     """The latest decision up to `day` of `book`, or else of each book. The newest comes last."""
     names = [one.name for one in all_books(db)] if book is None else [book]
     found = [row for name in names for row in list_decisions(db, Filter(name, until=day, last=1))]

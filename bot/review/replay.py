@@ -4,7 +4,7 @@ import functools
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from typing import Literal
 
@@ -103,24 +103,25 @@ def _replay(
         (again,) = policy.decide([then], details.prior_state)
     except (KeyError, ValueError, IndexError, RuntimeError):
         return _failed(row, f"The stored inputs do not fit the policy now called {row.policy}.")
-    differing = _differences(again, row, details)
-    known = {"date": row.date, "book": row.book, "policy": row.policy, "weights": again.weights}
-    if differing:
-        remark = (
-            f"It now gives {holdings(again.weights)} and the ledger has {holdings(row.weights)}: "
-            f"the {listed(differing)} differ. The policy or the ledger has changed since."
+    remark = f"The stored inputs give {holdings(again.weights)}."
+    confirmed = Replay(row.date, row.book, row.policy, "confirmed", remark, again.weights)
+    if differing := _differences(again, row, details):
+        remark += (
+            f" The ledger has {holdings(row.weights)}, and the {listed(differing)} differ: "
+            "the policy or the ledger has changed since."
         )
-        return Replay(**known, result="differs", remark=remark)
-    known |= {"result": "confirmed", "remark": f"The stored inputs give {holdings(again.weights)}."}
+        return replace(confirmed, result="differs", remark=remark)
     if isinstance(today, Blocked):
         remark = f"Today's data cannot be compared with them: {today.reason.rstrip('.')}."
-        return Replay(**known, data_remark=remark)
+        return replace(confirmed, data_remark=remark)
     if _same_inputs(then, today):
-        return Replay(**known, data="unchanged", data_remark="Today's data gives the same inputs.")
+        return replace(
+            confirmed, data="unchanged", data_remark="Today's data gives the same inputs."
+        )
     (now,) = policy.decide([today], details.prior_state)
     revised = _changes(again.reasons.inputs, now.reasons.inputs)
     remark = _revision(revised, then, today, again, now)
-    return Replay(**known, data="revised", data_remark=remark, revised=revised)
+    return replace(confirmed, data="revised", data_remark=remark, revised=revised)
 
 
 def _differences(again: Decision, row: ListedDecision, details: Details) -> list[str]:
