@@ -1,6 +1,7 @@
 """A circuit's forward and backward pass through torch, beside other simulators."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 import numpy as np
 import torch
@@ -8,7 +9,7 @@ import torch
 from benchmarks import circuit_peers
 from benchmarks.circuit_peers import FAST_PEERS, Pass, Peer, torch_pass
 from benchmarks.results import Result, Timed, costs_at_most, faster
-from benchmarks.timing import time_calls
+from benchmarks.timing import on_best_threads, time_calls
 from models.circuits import library
 from models.circuits.circuit import Circuit
 from models.circuits.layer import CircuitLayer
@@ -55,7 +56,9 @@ def _race(
         ours, times = _time("", our_pass, quick), []
         for name, peer in peers.items():
             their_pass = peer(circuit, inputs, weights)
-            times.append(_time(name, their_pass, quick))
+            measure = partial(_time, name, their_pass, quick)
+            uses_threads = peer is circuit_peers.default_qubit  # the others set their own
+            times.append(on_best_threads(measure) if uses_threads else measure())
             for mine, theirs in zip(our_pass(), their_pass(), strict=True):
                 np.testing.assert_allclose(np.asarray(theirs), mine.numpy(), rtol=1e-3, atol=1e-3)
         best = min(times, key=lambda timed: timed.seconds)
@@ -65,6 +68,7 @@ def _race(
 
 
 def _ours(circuit: Circuit, batch: int) -> tuple[Pass, torch.Tensor, torch.Tensor]:
+    torch.set_num_threads(1)
     torch.manual_seed(0)
     layer, inputs = CircuitLayer(circuit), torch.randn(batch, circuit.n_inputs, requires_grad=True)
     return torch_pass(layer, inputs, layer.weights), inputs, layer.weights

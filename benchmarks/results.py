@@ -57,7 +57,9 @@ def costs_at_most(work: str, ours: Timed, other: Timed, limit: float) -> Result:
 
 
 def under(work: str, value: float, limit: float, unit: str) -> Result:
-    return Result(work, f"{_figure(value)} {unit}", "", "", f"under {limit:g} {unit}", value < limit)
+    return Result(
+        work, f"{_figure(value)} {unit}", "", "", f"under {limit:g} {unit}", value < limit
+    )
 
 
 def _figure(value: float) -> str:

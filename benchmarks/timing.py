@@ -32,6 +32,17 @@ def time_calls(name: str, work: Callable[[], object], for_seconds: float) -> Tim
     return Timed(name, statistics.median(times), first)
 
 
+def on_best_threads(measure: Callable[[], Timed]) -> Timed:
+    """The better of torch on every core and on one, where it is left."""
+    import torch
+
+    times = []
+    for threads in sorted({os.cpu_count() or 1, 1}, reverse=True):
+        torch.set_num_threads(threads)
+        times.append(measure())
+    return min(times, key=lambda timed: timed.seconds)
+
+
 def command_line(home: Home, *args: object) -> list[str]:
     return [str(part) for part in (KETFOLIO, "--home", home.root, *args)]
 
