@@ -46,14 +46,13 @@ def init(ctx: typer.Context, as_json: AsJson = False) -> None:
 def doctor(ctx: typer.Context, as_json: AsJson = False) -> None:
     """Check the home folder, keys, sources, clock and policies, and send a test message."""
     from bot.service.doctor import examine
-
     from market.clock import SystemClock
 
     findings = []
     for finding in examine(home_of(ctx), SystemClock()):
         findings.append(finding)
         if not as_json:
-            print(f"{finding.status:<8}{finding.check:<15}{printable(finding.detail)}", flush=True)
+            print(f"{finding.status:<8}{finding.check:<10}{printable(finding.detail)}", flush=True)
     ok = all(finding.status != "failed" for finding in findings)
     if as_json:
         print_json({"ok": ok, "checks": [finding._asdict() for finding in findings]})

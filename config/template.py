@@ -46,7 +46,7 @@ def secret_variables() -> dict[str, FieldInfo]:
 
 
 def settings_template() -> str:
-    """Every key is commented out, so that an untouched one follows the default of later versions."""
+    """Every key is commented out, so that an untouched one follows later versions' defaults."""
     lines = [
         "## ketfolio's settings. To change one, remove the # before it.",
         "## A value shown is the default. Keys and private URLs go in secrets.env, not here.",

@@ -1,4 +1,4 @@
-"""Unpacking a backup. The file may be damaged, or not a backup at all, so nothing in it is trusted."""
+"""Unpacking a backup. It may be damaged, or no backup at all, so nothing in it is trusted."""
 
 import lzma
 import shutil
@@ -26,7 +26,7 @@ class _Manifest(BaseModel):
 
 
 def unpack(path: Path, home: Home, folder: Path) -> tuple[datetime, int]:
-    """Write the files meant for `home` under `folder`. Returns when they were saved, and how many."""
+    """Write the files meant for `home` under `folder`. Returns their date and their number."""
     if not path.is_file():
         raise KetfolioError(f"There is no file {path}.", "Name one that `ketfolio backup` made.")
     try:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection
 
@@ -13,7 +12,6 @@ from bot.ledger.journal import last_closes
 from bot.ledger.timetable import Task, tasks
 from bot.service.delivery import Message
 
-_ENDS_A_WEEK = ("decided", "blocked", "missed")
 _MAX_LINES = 40  # to a part of a message, which chat services would otherwise cut anywhere
 
 
@@ -25,10 +23,9 @@ def due_messages(
     if urgent := [event for event in untold if event.urgent]:
         messages.append((alarm(map(_sentence, urgent)), urgent))
     routine = [event for event in untold if not event.urgent]
-    if any(event.kind in _ENDS_A_WEEK for event in routine):
-        ahead = tasks(db)
-        if not any(_is_deciding(task, now) for task in ahead):
-            messages.append((_digest(db, routine, ahead, now), routine))
+    has_decided = any(event.kind == "decided" for event in routine)
+    if has_decided and not any(_is_deciding(task, now) for task in tasks(db)):
+        messages.append((_digest(db, routine), routine))
     return messages
 
 
@@ -42,16 +39,13 @@ def _is_deciding(task: Task, now: datetime) -> bool:
     return task.phase == "decide" and task.due_at <= now and not given_up
 
 
-def _digest(db: Connection, events: list[Event], ahead: list[Task], now: datetime) -> Message:
+def _digest(db: Connection, events: list[Event]) -> Message:
     parts = {
-        "Decided": [_sentence(event) for event in events if event.kind in _ENDS_A_WEEK],
+        "Decided": [_sentence(event) for event in events if event.kind == "decided"],
         "Books": [_standing(db, book) for book in live_books(db)],
-        "Since the last digest": [_sentence(e) for e in events if e.kind not in _ENDS_A_WEEK],
+        "Since the last digest": [_sentence(e) for e in events if e.kind != "decided"],
     }
     paragraphs = [f"{title}\n{_lines(lines)}" for title, lines in parts.items() if lines]
-    if trade := next((t for t in ahead if t.phase == "execute" and t.due_at > now), None):
-        at = trade.due_at.astimezone(ZoneInfo(trade.zone))
-        paragraphs.append(f"Trades on {at:%a %Y-%m-%d at %H:%M %Z}. To veto: ketfolio halt")
     paragraphs.append("For results beside baselines: ketfolio report")
     return Message("ketfolio: the week", "\n\n".join(paragraphs))
 

@@ -23,7 +23,7 @@ REPEAT_ALARM = timedelta(days=1)
 
 
 class Messenger:
-    """Events wait in the ledger until they are told, so neither an outage nor a restart loses one."""
+    """Events wait in the ledger until they are told, so no outage or restart loses one."""
 
     def __init__(
         self, home: Home, clock: Clock, new_child: Callable[[], Child], ping_every: timedelta

@@ -1,4 +1,4 @@
-"""Putting a backup in place. It is checked first, and what it replaces is set aside, not deleted."""
+"""Putting a backup in place. It is checked first, and what it replaces is set aside."""
 
 import shutil
 from collections.abc import Iterator
@@ -7,8 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock, Timeout
-
+from bot.cycle.lock import cycle_lock
 from bot.ledger.database import Ledger, open_ledger
 from bot.ledger.halts import all_halts, set_halt
 from bot.service.archive import unpack
@@ -26,22 +25,17 @@ class Restored(NamedTuple):
 
 
 def restore_backup(home: Home, archive: Path, now: datetime) -> Restored:
-    home.root.mkdir(parents=True, exist_ok=True)
+    """Waits for a phase that is running, and holds off the next one."""
     staged = Home(home.root / ".restoring")
-    try:
-        with _lock(home).acquire(timeout=WAIT_FOR_PHASE_SECONDS), _scratch(staged.root):
-            made_at, n_files = unpack(archive, home, staged.root)
-            _check_ledger(staged, archive)
-            aside = unused_name(home.backups, "before-restore", now)
-            aside.mkdir(parents=True)
-            _marker(home).touch()
-            _swap_ledger(home, staged, Home(aside))
-            _swap_files(home, staged, aside)
-            _marker(home).unlink()
-    except Timeout:
-        raise KetfolioError(
-            "The service is in the middle of a phase.", "Nothing was changed. Try again soon."
-        ) from None
+    with cycle_lock(home, WAIT_FOR_PHASE_SECONDS), _scratch(staged.root):
+        made_at, n_files = unpack(archive, home, staged.root)
+        _check_ledger(staged, archive)
+        aside = unused_name(home.backups, "before-restore", now)
+        aside.mkdir(parents=True)
+        _marker(home).touch()
+        _swap_ledger(home, staged, Home(aside))
+        _swap_files(home, staged, aside)
+        _marker(home).unlink()
     if any(aside.iterdir()):
         return Restored(made_at, n_files, aside)
     aside.rmdir()
@@ -51,16 +45,12 @@ def restore_backup(home: Home, archive: Path, now: datetime) -> Restored:
 @contextmanager
 def between_restores(home: Home) -> Iterator[None]:
     """Hold off any restore, and refuse a home that is part backup and part something else."""
-    with _lock(home):
+    with cycle_lock(home):
         if _marker(home).exists():
             raise KetfolioError(
                 f"A restore into {home.root} was cut short.", "Run `ketfolio restore` again."
             )
         yield
-
-
-def _lock(home: Home) -> FileLock:
-    return FileLock(home.root / ".restore.lock")
 
 
 def _marker(home: Home) -> Path:

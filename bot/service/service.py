@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bot.ledger.books import live_books
 from bot.ledger.database import open_ledger
 from bot.ledger.events import record_event
-from bot.ledger.timetable import Phase, due_phases, record_failure
+from bot.ledger.timetable import PHASES, Phase, due_phases, record_failure
 from bot.service import jobs
 from bot.service.child import Child, ChildError, Stop
 from bot.service.messenger import Messenger
@@ -61,12 +61,8 @@ class Service:
             get_logger().warning("not_reconciled", problem=problem)
 
     def run_due(self, child: Child, *, wait_to_retry: bool = True) -> list[Ran]:
-        """Run each phase that is due, at most once."""
-        ran: list[Ran] = []
-        # Asked again after each, because one phase makes the next one due.
-        while phase := self._next_phase({done.phase for done in ran}, wait_to_retry):
-            ran.append(self._run(child, phase))
-        return ran
+        """The ledger is asked before each phase, because one can make the next one due."""
+        return [self._run(child, phase) for phase in PHASES if self._is_due(phase, wait_to_retry)]
 
     def tick(self) -> list[Ran]:
         """`run_due` for a service that must outlive a full disk or a locked ledger."""
@@ -82,23 +78,21 @@ class Service:
         self._troubled_at = self.messenger.trouble = None
         return ran
 
-    def _next_phase(self, done: set[Phase], wait_to_retry: bool) -> Phase | None:
+    def _is_due(self, phase: Phase, wait_to_retry: bool) -> bool:
         with open_ledger(self.home, create=False) as ledger, ledger.read() as db:
-            due = due_phases(db, self.clock.now(), wait_to_retry=wait_to_retry)
-        return next((phase for phase in due if phase not in done), None)
+            return phase in due_phases(db, self.clock.now(), wait_to_retry=wait_to_retry)
 
     def _run(self, child: Child, phase: Phase) -> Ran:
         log = get_logger().bind(phase=phase)
-        log.info("phase_started")
+        log.info("starting")
         try:
             work = partial(jobs.run_phase, self.home, self.clock, phase)
             unfinished = child.run(work, self._deadline_seconds)
         except ChildError as error:
-            log.error("phase_failed", problem=str(error))
+            log.error("failed", problem=str(error))
             with open_ledger(self.home) as ledger, ledger.write() as db:
                 record_failure(db, phase, self.clock.now(), str(error))
             return Ran(phase, True, [str(error)])
-        log.info("phase_ended", unfinished=len(unfinished))
         problems = [f"{task.book}: {task.problem}" for task in unfinished]
         return Ran(phase, any(task.failed for task in unfinished), problems)
 

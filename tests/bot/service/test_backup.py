@@ -3,6 +3,7 @@ import shutil
 import sqlite3
 import threading
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime
 
@@ -202,8 +203,8 @@ def test_a_cut_or_corrupted_archive_restores_exactly_or_not_at_all(
 def test_a_restore_waits_for_the_phase_that_is_running(ketfolio, home, saved, monkeypatch):
     monkeypatch.setattr(restore, "WAIT_FOR_PHASE_SECONDS", 0.05)
     before = state(home)
-    with restore.between_restores(home):
-        assert "middle of a phase" in ketfolio("restore", saved).err
+    with restore.between_restores(home), ThreadPoolExecutor() as elsewhere:
+        assert "is trading" in elsewhere.submit(ketfolio, "restore", saved).result().err
     assert state(home) == before
 
 
