@@ -50,6 +50,10 @@ class Market:
             )
         return rows
 
+    def row_until(self, day: date) -> int:
+        """The last row that is not after `day`, or else the first."""
+        return max(int(np.searchsorted(self.days, np.datetime64(day), side="right")) - 1, 0)
+
     def columns(self, symbols: tuple[str, ...]) -> list[int]:
         position = {symbol: column for column, symbol in enumerate(self.symbols)}
         return [position[symbol] for symbol in symbols]

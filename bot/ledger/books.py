@@ -61,6 +61,15 @@ def book_named(db: Connection, name: str) -> Book:
     )
 
 
+def live_book_named(db: Connection, name: str) -> Book:
+    """For changes, which neither a closed book nor simulated history takes."""
+    book = book_named(db, name)
+    if not book.is_live:
+        what = "simulated history" if book.is_history else "closed"
+        raise BookError(f"{book.name} is {what}, and cannot be changed.", HOW_TO_ADD_A_BOOK)
+    return book
+
+
 def update_book(db: Connection, book: Book, **values: Any) -> Book:
     db.execute(update(books).where(books.c.id == book.id).values(values))
     return book._replace(**values)

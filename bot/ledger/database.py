@@ -53,6 +53,13 @@ class Ledger:
         ):
             source.backup(copy)
 
+    def copy_in_memory(self) -> "Ledger":
+        """A ledger to try things on."""
+        copy = Ledger(None)
+        with self.read() as source, copy.engine.connect() as target:
+            source.connection.backup(target.connection.dbapi_connection)
+        return copy
+
     def close(self) -> None:
         self.engine.dispose()
 

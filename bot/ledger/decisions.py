@@ -47,6 +47,7 @@ DECISION_COLUMNS = decisions.c[DecisionRow._fields]
 _OF_BOOK = decisions.c.book_id == bindparam("book_id")
 _NEWEST_FIRST = select(*DECISION_COLUMNS).where(_OF_BOOK).order_by(decisions.c.day.desc())
 _LATEST = _NEWEST_FIRST.limit(1)
+_ON_DAY = _NEWEST_FIRST.where(decisions.c.day == bindparam("day"))
 _LATEST_STATE = (
     select(decisions.c.policy, decision_details.c.state)
     .join_from(decisions, decision_details)
@@ -59,6 +60,11 @@ _UPDATE = update(decisions).where(decisions.c.id == bindparam("decision_id"))
 
 def latest_decision(db: Connection, book_id: int) -> DecisionRow | None:
     row = db.execute(_LATEST, {"book_id": book_id}).first()
+    return DecisionRow(*row) if row else None
+
+
+def decision_on(db: Connection, book_id: int, day: date) -> DecisionRow | None:
+    row = db.execute(_ON_DAY, {"book_id": book_id, "day": day}).first()
     return DecisionRow(*row) if row else None
 
 

@@ -7,7 +7,10 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select, update
 from sqlalchemy.dialects.sqlite import insert
 
+from bot.ledger.books import Book
 from bot.ledger.tables import events
+
+_URGENT = ("blocked", "missed", "mismatch", "recovered")
 
 
 class Event(NamedTuple):
@@ -29,6 +32,12 @@ def record_event(
     """Nothing happens if an event of this book and kind has had `key` before."""
     values = {"at": at, "book": book, "kind": kind, "urgent": urgent, "message": message}
     db.execute(insert(events).on_conflict_do_nothing(), {"key": f"{book}/{kind}/{key}", **values})
+
+
+def tell(db: Connection, at: datetime, book: Book, kind: str, message: str, key: object) -> None:
+    """Record an event of the cycle. Simulated history is not news."""
+    if not book.is_history:
+        record_event(db, at, book.name, kind, message, key=str(key), urgent=kind in _URGENT)
 
 
 def untold_events(db: Connection) -> list[Event]:

@@ -17,6 +17,9 @@ class Halt(NamedTuple):
     reason: str = ""
     reduce_only: bool = False  # sells still go out
 
+    def stops(self, side: str) -> bool:
+        return side == "buy" or not self.reduce_only
+
     def describe(self) -> str:
         what = "halted for buys" if self.reduce_only else "halted"
         why = f" ({self.reason})" if self.reason else ""

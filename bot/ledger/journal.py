@@ -72,10 +72,11 @@ class Balance(NamedTuple):
     ) -> "Balance":
         """The next close's balance. Money comes in as the day starts, and leaves as it ends."""
         moved = self.after(changes)
-        holdings = {
-            symbol: Holding(holding.qty, *prices[symbol]) if symbol in prices else holding
-            for symbol, holding in moved.holdings.items()
-        }
+        holdings = dict(moved.holdings)
+        for symbol, held in holdings.items():
+            # A close from before the holding's last trade or split would be in the wrong units.
+            if symbol in prices and prices[symbol][1] >= held.priced_on:
+                holdings[symbol] = Holding(held.qty, *prices[symbol])
         moved = moved._replace(day=day, holdings=holdings, cash_growth=cash_growth)
         flow = moved.deposited - self.deposited
         before, after = self.equity + max(flow, ZERO), moved.equity - min(flow, ZERO)
@@ -95,6 +96,17 @@ _ENTRIES_AFTER = (
     .where(entries.c.book_id == _BOOK, entries.c.day > _DAY)
     .order_by(entries.c.day, entries.c.id)
 )
+_ENTRIES_BETWEEN = select(*entries.c[Entry._fields]).where(
+    entries.c.book_id == _BOOK,
+    entries.c.day.between(_DAY, bindparam("last")),
+    entries.c.kind == bindparam("kind"),
+    entries.c.symbol == bindparam("symbol"),
+)
+_GROWTH = (
+    select(valuations.c.day, valuations.c.growth)
+    .where(valuations.c.book_id == _BOOK, valuations.c.day <= _DAY)
+    .order_by(valuations.c.day)
+)
 
 
 def last_closes(db: Connection, book_id: int, count: int) -> list[Balance]:
@@ -105,6 +117,19 @@ def last_closes(db: Connection, book_id: int, count: int) -> list[Balance]:
 
 def entries_after(db: Connection, book_id: int, day: date = date.min) -> list[Entry]:
     return [Entry(*row) for row in db.execute(_ENTRIES_AFTER, {"book_id": book_id, "day": day})]
+
+
+def entries_between(
+    db: Connection, book_id: int, kind: Kind, symbol: str, first: date, last: date
+) -> list[Entry]:
+    """One symbol's entries of one kind, from `first` to `last`."""
+    asked = {"book_id": book_id, "kind": kind, "symbol": symbol, "day": first, "last": last}
+    return [Entry(*row) for row in db.execute(_ENTRIES_BETWEEN, asked)]
+
+
+def growth_until(db: Connection, book_id: int, day: date) -> list[tuple[date, float]]:
+    """What one unit had become at each close, oldest first."""
+    return [(on, value) for on, value in db.execute(_GROWTH, {"book_id": book_id, "day": day})]
 
 
 def balance_of(db: Connection, book_id: int) -> Balance:

@@ -16,7 +16,7 @@ SCRIPTS = Path(__file__).with_name("migrations")
 
 
 def migrate(ledger: Ledger, home: Home, scripts: Path = SCRIPTS) -> None:
-    """Back up a ledger in an older format and upgrade it, in one transaction. Refuse a newer one."""
+    """Back up an older ledger and upgrade it, in one transaction. Refuse a newer one."""
     config = Config()
     config.set_main_option("script_location", str(scripts).replace("%", "%%"))
     known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]

@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 from sqlalchemy import Connection, bindparam, literal, select
 from sqlalchemy.dialects.sqlite import insert
 
-from bot.ledger.money import ZERO, cents
+from bot.ledger.journal import Entry
+from bot.ledger.money import ZERO, cents, plain
 from bot.ledger.tables import orders
 
 Side = Literal["buy", "sell"]
@@ -54,6 +55,11 @@ class Order(NamedTuple):
         return self.status not in UNFINISHED
 
     @property
+    def is_unsent(self) -> bool:
+        """Just after the broker was asked about it, an order that is still unknown is unsent."""
+        return self.status in ("pending", "unknown")
+
+    @property
     def unfilled_value(self) -> Decimal:
         """What is still to trade or, once it is finished, the shortfall. Shares are estimated."""
         if self.status == "filled":
@@ -72,6 +78,25 @@ class Order(NamedTuple):
     def skipped(self, reason: str) -> "Order":
         return self.noting(reason)._replace(status="skipped")
 
+    def ended(self, status: Status, reason: str = "") -> "Order":
+        """The order once the broker is done with it, with its shortfall in words."""
+        order = self.noting(reason)._replace(status=status)
+        if status == "filled" or not order.filled_qty:
+            return order
+        return order.noting(f"about {order.unfilled_value:,.2f} was left unfilled")
+
+
+def fill_entries(before: Order, after: Order, day: date) -> list[Entry]:
+    """The journal's entry for whatever has filled between two states of one order."""
+    if after.filled_qty == before.filled_qty:
+        return []
+    sign = 1 if after.side == "buy" else -1
+    qty = sign * (after.filled_qty - before.filled_qty)
+    cost = after.cost - before.cost
+    cash = -sign * (after.filled_value - before.filled_value) - cost
+    key = f"{after.client_id}:{plain(after.filled_qty)}"
+    return [Entry(day, key, after.side, after.symbol, qty, after.fill_price, cash, cost)]
+
 
 def client_id_prefix(book_uid: str) -> str:
     return f"kf-{book_uid}-"
@@ -88,11 +113,18 @@ def parse_client_id(text: str) -> tuple[date, str, int]:
     return date.fromisoformat(day), symbol, int(attempt)
 
 
-_OF_BOOK = select(*orders.c[Order._fields]).where(orders.c.book_id == bindparam("book_id"))
+_ALL = select(*orders.c[Order._fields])
+_BY_ID = _ALL.where(orders.c.client_id == bindparam("client_id"))
+_OF_BOOK = _ALL.where(orders.c.book_id == bindparam("book_id"))
 _UNFINISHED = _OF_BOOK.where(orders.c.status.in_([literal(status) for status in UNFINISHED]))
 _SINCE = _OF_BOOK.where(orders.c.decided_on >= bindparam("day"))
 _OF_DECISION = _OF_BOOK.where(orders.c.decided_on == bindparam("day"))
 _SAVE = insert(orders).prefix_with("OR REPLACE")
+
+
+def find_order(db: Connection, client_id: str) -> Order | None:
+    row = db.execute(_BY_ID, {"client_id": client_id}).first()
+    return Order(*row) if row else None
 
 
 def unfinished_orders(db: Connection, book_id: int) -> list[Order]:
@@ -109,6 +141,6 @@ def orders_since(db: Connection, book_id: int, day: date = date.min) -> list[Ord
     return sorted(found, key=lambda order: (order.day, order.side == "buy", order.client_id))
 
 
-def save_orders(db: Connection, changed: Sequence[Order]) -> None:
+def save_orders(db: Connection, changed: Sequence[Order], now: datetime) -> None:
     if changed:
-        db.execute(_SAVE, [order._asdict() for order in changed])
+        db.execute(_SAVE, [{**order._asdict(), "updated_at": now} for order in changed])

@@ -89,6 +89,7 @@ decisions = Table(
     _needed("symbol_notes", JSON),  # by symbol: why it got no order
     Column("paused_until", Date),  # the drawdown stop's memory
     UniqueConstraint("book_id", "day"),
+    Index("decisions_by_day", "day"),
 )
 
 # What a policy read and said: enough to replay it. Apart, so that lists stay quick.
@@ -115,7 +116,7 @@ orders = Table(
     _needed("side", Text),  # buy or sell
     _needed("attempt", Integer),
     Column("qty", Exact),  # sells and whole-share buys
-    Column("notional", Exact),  # other buys
+    Column("notional", Exact),  # buys: the money to spend
     Column("limit_price", Exact),  # whole-share buys, so that they cannot outspend the book
     Column("expected_price", Exact),  # the close that it was sized at
     _needed("status", Text),  # see bot.ledger.orders.Status
@@ -128,6 +129,7 @@ orders = Table(
     _needed("updated_at", Moment),
     Column("sent_at", Moment),
     Index("orders_by_decision", "book_id", "decided_on"),
+    Index("orders_by_day", "day"),
     Index("orders_by_status", "book_id", "status"),
 )
 
@@ -145,7 +147,7 @@ entries = Table(
     Column("price", Exact),
     _needed("cash", Exact),  # the change in cash, after `cost`
     _needed("cost", Exact),
-    _needed("memo", Exact),  # the change in dividends that the broker does not pay
+    _needed("memo", Exact),  # the change in income that the broker does not pay
     _needed("flow", Exact),  # value brought in from outside, which is never a return
     _needed("note", Text),
     UniqueConstraint("book_id", "day", "key"),

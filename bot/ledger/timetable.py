@@ -9,6 +9,8 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select
 
+from bot.ledger.books import book_named
+from bot.ledger.events import record_event
 from bot.ledger.tables import books, timetable
 
 Phase = Literal["settle", "decide", "execute"]
@@ -16,6 +18,7 @@ PHASES: tuple[Phase, ...] = ("settle", "decide", "execute")  # the order to run 
 
 # A run that should have started this long ago means that nothing is running.
 GRACE = timedelta(minutes=45)
+SHORTEST_PAUSE, LONGEST_PAUSE = timedelta(minutes=5), timedelta(hours=1)
 
 
 class Task(NamedTuple):
@@ -29,6 +32,15 @@ class Task(NamedTuple):
     zone: str
     failed: bool = False
     problem: str = ""  # why the last try did not finish
+
+
+class Setback(NamedTuple):
+    """Why a phase did not finish for a book. Waiting, for data or for fills, is not failing."""
+
+    problem: str
+    failed: bool = False
+    retry_at: datetime | None = None  # in place of the usual pause
+    retry_by: datetime | None = None
 
 
 class Health(NamedTuple):
@@ -70,6 +82,26 @@ def health(db: Connection, now: datetime) -> Health:
         elif now > task.run_at + GRACE:
             problems.append(f"{what} has not run. Is `ketfolio run` running?")
     return Health(problems)
+
+
+def set_back(db: Connection, task: Task, setback: Setback, now: datetime) -> Task:
+    """The task, to be tried again. It is urgent once it has failed twice in a row, or is late."""
+    if (setback.failed and task.failed) or now > task.late_at:
+        message = f"{task.phase} has not finished: {setback.problem}"
+        key = f"{task.phase}/{task.due_at:%Y-%m-%d}"
+        record_event(db, now, task.book, "failed", message, key=key, urgent=True)
+    pause = min(max((now - task.due_at) / 2, SHORTEST_PAUSE), LONGEST_PAUSE)
+    run_at = setback.retry_at or min(now + pause, setback.retry_by or now + pause)
+    return task._replace(run_at=run_at, failed=setback.failed, problem=setback.problem)
+
+
+def record_failure(db: Connection, phase: Phase, now: datetime, problem: str) -> None:
+    """For a phase that died or hung, and so could not say so itself. That is urgent at once."""
+    for task in tasks(db):
+        if task.phase == phase and task.due_at <= now:
+            failed = set_back(db, task._replace(failed=True), Setback(problem, True), now)
+            row = {"book_id": book_named(db, task.book).id, **failed._asdict()}
+            db.execute(insert(timetable).prefix_with("OR REPLACE"), row)
 
 
 def set_tasks(db: Connection, book_id: int, ahead: Sequence[Task]) -> None:

@@ -149,6 +149,8 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("client_id"),
     )
     op.create_index("orders_by_decision", "orders", ["book_id", "decided_on"], unique=False)
+    op.create_index("orders_by_day", "orders", ["day"], unique=False)
+    op.create_index("decisions_by_day", "decisions", ["day"], unique=False)
     op.create_index("orders_by_status", "orders", ["book_id", "status"], unique=False)
     op.create_table(
         "timetable",

@@ -1,0 +1,1 @@
+"""Where orders go: the simulated broker, and Alpaca's paper account."""

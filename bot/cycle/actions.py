@@ -1,0 +1,126 @@
+"""Dividends and splits: what the data says, and whether the ledger has counted it already."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+from decimal import Decimal
+from fractions import Fraction
+from typing import Final, Literal, NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection
+
+from bot.ledger.books import Book
+from bot.ledger.columns import Holding
+from bot.ledger.journal import Balance, Entry, entries_between
+from bot.ledger.money import ZERO, cents, decimal, plain, shares_down
+from market.view import Market
+
+# How far apart two dates may be and still belong to one action. Splits are rare; dividends are not.
+SAME_ACTION = {"dividend": timedelta(days=20), "split": timedelta(days=400)}
+_DIVIDEND: Final = "dividend"
+_SPLIT: Final = "split"
+SMALLEST_RESCALE = 5e-4  # below this, two sources merely round differently
+SMALLEST_SPLIT = 0.15  # a rescale that is smaller than this is a dividend
+
+
+class Action(NamedTuple):
+    day: date  # the ex-date
+    symbol: str
+    kind: Literal["dividend", "split"]
+    size: Decimal  # money for each share, or new shares for each old one, as traded the day before
+    inferred: bool = False
+
+
+def listed_actions(market: Market, start: int, stop: int) -> list[Action]:
+    """Those of the rows after `start`, up to and including `stop`, in order."""
+    factor = market.split_factor[start : stop + 1]
+    ratio = factor[:-1] / factor[1:]
+    paid = market.dividend[start + 1 : stop + 1] * factor[:-1]
+    found = [
+        Action(
+            market.day(start + 1 + row), market.symbols[column], kind, decimal(size[row, column])
+        )
+        for kind, size, happened in (
+            (_DIVIDEND, paid, paid > 0),
+            (_SPLIT, ratio, np.abs(ratio - 1) > 1e-9),
+        )
+        for row, column in np.argwhere(happened).tolist()
+    ]
+    return sorted(found)
+
+
+def inferred_actions(market: Market, closes: Sequence[Balance], day: date) -> list[Action]:
+    """Actions that no source lists, but that have rescaled history since `closes` were valued.
+
+    A corrected price moves one close, and a rescale moves them all alike.
+    """
+    found = []
+    for symbol, held in closes[-1].holdings.items():
+        if (ratio := _rescale(market, symbol, held)) is None or abs(ratio - 1) < SMALLEST_RESCALE:
+            continue
+        earlier = closes[0].holdings.get(symbol, held)
+        second = _rescale(market, symbol, earlier) if earlier.priced_on < held.priced_on else None
+        is_large, rounding = abs(ratio - 1) > SMALLEST_SPLIT, 0.011 / float(held.price)
+        agrees = second is not None and abs(second / ratio - 1) < max(2 * rounding, 1e-4)
+        if abs(ratio - 1) < rounding or not (agrees or (second is None and is_large)):
+            continue
+        if ratio > 1 and not is_large:
+            found.append(Action(day, symbol, "dividend", held.price * decimal(1 - 1 / ratio), True))
+        else:
+            simple = float(Fraction(ratio).limit_denominator(50))
+            ratio = simple if abs(simple / ratio - 1) < 2 * SMALLEST_RESCALE else ratio
+            found.append(Action(day, symbol, "split", decimal(ratio), True))
+    return found
+
+
+def is_booked(db: Connection, book: Book, market: Market, action: Action) -> bool:
+    """On its own day, or on another: sources move ex-dates, and list what was once inferred."""
+    reach = SAME_ACTION[action.kind]
+    near = (action.day - reach, action.day + reach)
+    booked = {
+        entry.day
+        for entry in entries_between(db, book.id, action.kind, action.symbol, *near)
+        if action.kind == "dividend" or abs(split_ratio(entry) / action.size - 1) < 0.01
+    }
+    if not booked or action.day in booked:
+        return bool(booked)
+    first, last = (market.row_until(action.day + sign * 2 * reach) for sign in (-1, 1))
+    listed = {
+        other.day
+        for other in listed_actions(market, first, last)
+        if (other.symbol, other.kind) == (action.symbol, action.kind)
+    }
+    unclaimed = listed - booked
+    for day in sorted(booked - listed):
+        if unclaimed:
+            unclaimed.remove(min(unclaimed, key=lambda other: (abs(other - day), other)))
+    return action.day not in unclaimed
+
+
+def action_entry(book: Book, action: Action, held: Holding) -> Entry:
+    """What the action does to shares that were held at the close before it."""
+    day, symbol, size = action.day, action.symbol, action.size
+    note = "inferred from rescaled history" if action.inferred else ""
+    if action.kind == "dividend":
+        key = f"dividend:{symbol}"
+        return income(book, Entry(day, key, "dividend", symbol, note=note), cents(held.qty * size))
+    added = shares_down(held.qty * size) - held.qty
+    price = decimal(float(held.price / size))
+    return Entry(day, f"split:{symbol}:{plain(size)}", "split", symbol, added, price, note=note)
+
+
+def income(book: Book, entry: Entry, amount: Decimal) -> Entry:
+    """A paper account pays none, so there it counts in performance but cannot be spent."""
+    paid = amount if book.broker == "sim" else ZERO
+    return entry._replace(cash=paid, memo=amount - paid)
+
+
+def split_ratio(entry: Entry) -> Decimal:
+    return Decimal(entry.key.rpartition(":")[2])
+
+
+def _rescale(market: Market, symbol: str, held: Holding) -> float | None:
+    """The price in the ledger, over what the store now says that it traded at."""
+    row, column = market.row_until(held.priced_on), market.symbols.index(symbol)
+    stored = float(market.close[row, column] * market.split_factor[row, column])
+    return float(held.price) / stored if stored > 0 and market.day(row) == held.priced_on else None

@@ -1,0 +1,114 @@
+"""What every phase works with: the ledger, the clock, the data, the policies and the broker."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import date
+
+from bot.brokers.remote import Broker
+from bot.cycle.needs import needs_of, spec_of, symbols_in_use
+from bot.cycle.times import calendar_of, last_reported_day
+from bot.ledger.books import Book
+from bot.ledger.database import Ledger, open_ledger
+from config.errors import PolicyError
+from config.home import Home
+from config.secrets import load_secrets
+from config.settings import Settings, load_settings
+from market import refresh as sources
+from market.calendar import Calendar
+from market.clock import Clock, SystemClock
+from market.store import Store
+from market.view import Market
+from models.catalog import load_policy
+from portfolio.policy import Policy, PolicySpec, market_for
+
+
+def connect_alpaca(desk: "Desk") -> Broker:
+    from bot.brokers.alpaca import connect  # the SDK is slow to import
+
+    return connect(desk.settings.alpaca, load_secrets(desk.home), desk.clock)
+
+
+@dataclass
+class Desk:
+    home: Home
+    settings: Settings
+    ledger: Ledger
+    clock: Clock
+    refresh: Callable[..., Sequence[sources.Refreshed]] | None = sources.refresh
+    connect: Callable[["Desk"], Broker] = connect_alpaca
+    history_until: date | None = None  # a simulation reads the store once, up to this day
+    _broker: Broker | None = None
+    _policies: dict[PolicySpec, Policy] = field(default_factory=dict)
+    _markets: dict[tuple[PolicySpec, tuple[str, ...]], Market] = field(default_factory=dict)
+    _market_by_book: dict[int, Market] = field(default_factory=dict)
+
+    @property
+    def store(self) -> Store:
+        return Store(self.home.data)
+
+    @property
+    def broker(self) -> Broker:
+        self._broker = self._broker or self.connect(self)
+        return self._broker
+
+    def forget(self) -> None:
+        """Read the data and the keys afresh."""
+        self._broker = None
+        self._markets.clear()
+        self._market_by_book.clear()
+
+    def policy(self, spec: PolicySpec) -> Policy:
+        if spec not in self._policies:
+            policy = load_policy(self.home, spec)
+            if policy.spec != spec:
+                raise PolicyError(
+                    f"The policy called {spec.name} is not the one that the book was given.",
+                    "Put the original back, or use `ketfolio policies promote`.",
+                )
+            self._policies[spec] = policy
+        return self._policies[spec]
+
+    def market(self, book: Book) -> Market:
+        """All that the book reads or holds, up to the last close whose bar should be out."""
+        day = last_reported_day(calendar_of(book), self.clock.now())
+        if book.id not in self._market_by_book:
+            spec = spec_of(book)
+            with self.ledger.read() as db:
+                also = tuple(sorted(symbols_in_use(db, book) - set(spec.symbols)))
+            if (spec, also) not in self._markets:
+                self._markets[spec, also] = market_for(
+                    spec, self.store, self.settings, until=self.history_until or day, also=also
+                )
+            self._market_by_book[book.id] = self._markets[spec, also]
+        return self._market_by_book[book.id].until(day)
+
+    def refresh_data(self, books: Iterable[Book]) -> dict[int, list[str]]:
+        """Fetch what the books need. Returns, by book, each failure and fallback in words."""
+        if self.refresh is None:
+            return {}
+        with self.ledger.read() as db:
+            needs = {book.id: needs_of(db, book, self.settings) for book in books}
+        notes = {}
+        for code in sorted({need.calendar for need in needs.values()}):
+            alike = [need for need in needs.values() if need.calendar == code]
+            symbols = sorted({symbol for need in alike for symbol in need.symbols})
+            series = sorted({name for need in alike for name in need.series})
+            given = (self.home, self.settings, self.clock, symbols, series)
+            for result in self.refresh(*given, calendar=Calendar(code)):
+                used = f" {result.source} was used instead." if result.fell_back else ""
+                if result.failures:
+                    notes[result.symbol] = f"{result.symbol}: {' '.join(result.failures)}{used}"
+        self._markets.clear()
+        self._market_by_book.clear()
+        return {
+            book_id: [notes[name] for name in (*need.symbols, *need.series) if name in notes]
+            for book_id, need in needs.items()
+        }
+
+
+@contextmanager
+def open_desk(home: Home, clock: Clock | None = None, *, create: bool = True) -> Iterator[Desk]:
+    settings = load_settings(home)
+    with open_ledger(home, create=create) as ledger:
+        yield Desk(home, settings, ledger, clock or SystemClock())

@@ -1,0 +1,137 @@
+"""Carrying one book from close to close: actions, interest, simulated fills, then its value."""
+
+from datetime import date
+from decimal import Decimal
+
+from sqlalchemy import Connection
+
+from bot.brokers.remote import broker_symbol
+from bot.brokers.simulated import SimulatedDay
+from bot.cycle.actions import (
+    Action,
+    action_entry,
+    income,
+    inferred_actions,
+    is_booked,
+    listed_actions,
+)
+from bot.cycle.desk import Desk
+from bot.cycle.outcomes import conclude
+from bot.ledger.books import Book
+from bot.ledger.columns import Holding
+from bot.ledger.events import tell
+from bot.ledger.halts import halt_on
+from bot.ledger.journal import Balance, Entry, entries_after, last_closes, post, record_closes
+from bot.ledger.mismatches import split_outside
+from bot.ledger.money import cents, decimal, plain, shares_down
+from bot.ledger.orders import Order, save_orders, unfinished_orders
+from market.view import Market
+
+LOOK_BACK_CLOSES = 85  # for actions that are learned late
+
+
+class Valuing:
+    """All within one transaction, so that a day is either settled or untouched."""
+
+    def __init__(self, db: Connection, desk: Desk, book: Book, market: Market) -> None:
+        self._db, self._book, self._market = db, book, market
+        self._costs, self._now = desk.settings.costs, desk.clock.now()
+        self._column = {symbol: column for column, symbol in enumerate(market.symbols)}
+        self._orders = unfinished_orders(db, book.id)
+
+    def book_late_actions(self) -> None:
+        """Those that the store has learned of since their days were valued."""
+        closes, market = last_closes(self._db, self._book.id, LOOK_BACK_CLOSES), self._market
+        rows = (market.row_until(closes[0].day), market.row_until(closes[-1].day))
+        for action in listed_actions(market, *rows):
+            before = [close for close in closes if close.day < action.day][-1]
+            if entries := self._act(action, before.holdings.get(action.symbol)):
+                post(self._db, self._book.id, entries)
+                closes = last_closes(self._db, self._book.id, LOOK_BACK_CLOSES)
+
+    def value_until(self, stop: int) -> None:
+        """Value every close after the last one valued, up to and including row `stop`."""
+        db, book, market = self._db, self._book, self._market
+        recent = last_closes(db, book.id, 2)
+        balance, start = recent[-1], market.row_until(recent[-1].day)
+        if stop <= start:
+            return
+        inferred = [
+            entry
+            for action in inferred_actions(market, recent, market.day(start + 1))
+            for entry in self._act(action, balance.holdings[action.symbol])
+        ]
+        post(db, book.id, inferred)
+        earlier = entries_after(db, book.id, balance.day)
+        actions = listed_actions(market, start, stop)
+        rates = market.between(start, stop + 1).interest()[1:].tolist()
+        held = balance.after(inferred).holdings
+        closes, entries = [], []
+        for row, rate in enumerate(rates, start + 1):
+            day = market.day(row)
+            new = [e for a in actions if a.day == day for e in self._act(a, held.get(a.symbol))]
+            if interest := cents(balance.cash * decimal(rate)):
+                new.append(income(book, Entry(day, "interest", "interest"), interest))
+            known = [entry for entry in earlier if balance.day < entry.day <= day]
+            new += self._fill(row, day, balance, known + new)
+            prices = self._prices(row, {*held, *(e.symbol for e in known + new if e.qty)})
+            balance = balance.closed(day, known + new, prices, balance.cash_growth * (1 + rate))
+            held = balance.holdings
+            closes.append(balance)
+            entries += new
+        post(db, book.id, entries)
+        record_closes(db, book.id, closes)
+
+    def _act(self, action: Action, held: Holding | None) -> list[Entry]:
+        if held is None:
+            return []
+        if not action.inferred and is_booked(self._db, self._book, self._market, action):
+            return []
+        if action.kind == "split":
+            self._split_elsewhere(action)
+        return [action_entry(self._book, action, held)]
+
+    def _split_elsewhere(self, split: Action) -> None:
+        """Orders that the ledger still controls are in the old shares, as are outside ones."""
+        db, book = self._db, self._book
+        for position, order in enumerate(self._orders):
+            if order.symbol == split.symbol and (book.broker == "sim" or order.is_unsent):
+                self._orders[position] = _after_split(order, split.size)
+        save_orders(db, [o for o in self._orders if o.symbol == split.symbol], self._now)
+        if book.broker != "sim":
+            split_outside(db, broker_symbol(split.symbol), split.size, split.day)
+        message = f"{split.symbol} split {plain(split.size)} for 1 on {split.day}."
+        tell(db, self._now, book, "split", message, f"{split.symbol}/{split.day}")
+
+    def _fill(self, row: int, day: date, last: Balance, changes: list[Entry]) -> list[Entry]:
+        due = [order for order in self._orders if order.day <= day]
+        if self._book.broker != "sim" or not due:
+            return []
+        halt = halt_on(self._db, self._book)
+        broker = SimulatedDay(self._book, self._market, row, self._costs, halt)
+        finished, entries = broker.fill(due, last.after(changes))
+        save_orders(self._db, finished, self._now)
+        self._orders = [order for order in self._orders if order.day > day]
+        for decided_on in {order.decided_on for order in due}:
+            conclude(self._db, self._book, decided_on, self._now)
+        return entries
+
+    def _prices(self, row: int, symbols: set[str]) -> dict[str, tuple[Decimal, date]]:
+        """Each symbol's latest close as traded, and its date."""
+        market, day = self._market, self._market.day(row)
+        closes = (market.last_close[row] * market.split_factor[row]).tolist()
+        ages = market.price_age[row].tolist()
+        prices = {}
+        for symbol in symbols:
+            column = self._column[symbol]
+            if closes[column] > 0:
+                dated = market.day(row - ages[column]) if ages[column] else day
+                prices[symbol] = (decimal(closes[column]), dated)
+        return prices
+
+
+def _after_split(order: Order, ratio: Decimal) -> Order:
+    return order._replace(
+        qty=order.qty and shares_down(order.qty * ratio),
+        expected_price=order.expected_price and decimal(float(order.expected_price / ratio)),
+    )
