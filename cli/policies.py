@@ -5,6 +5,7 @@ import typer
 from cli.options import AsJson, PolicyName, home_of
 from cli.output import print_json
 from cli.pages import print_blocks, print_page
+from cli.promotion import promote, rollback
 from cli.report import AlsoReport, print_paths
 from reports.document import Page
 
@@ -46,3 +47,7 @@ def show(
     else:
         print_page(page)
         print_paths(paths)
+
+
+app.command()(promote)
+app.command()(rollback)

@@ -14,12 +14,18 @@ from portfolio.policy import PolicySpec
 
 
 def promote(desk: Desk, book_name: str, policy: str) -> Book:
+    return _change(desk, *check_promotion(desk, book_name, policy), "promote")
+
+
+def check_promotion(desk: Desk, book_name: str, policy: str) -> tuple[Book, PolicySpec]:
+    """Refuse what could never be promoted, before anyone is asked to confirm it."""
     with desk.ledger.read() as db:
         book = live_book_named(db, book_name)
     spec = find_spec(desk.home, desk.settings, policy)
     if spec == spec_of(book):
         raise BookError(f"{book.name} already trades {spec.name}.")
-    return _change(desk, book, spec, "promote")
+    _check(desk, book, spec)
+    return book, spec
 
 
 def rollback(desk: Desk, book_name: str) -> Book:
@@ -31,10 +37,12 @@ def rollback(desk: Desk, book_name: str) -> Book:
         raise BookError(
             f"{book.name} has no promotion to undo: it trades its first policy, {book.policy}."
         )
-    return _change(desk, book, PolicySpec.model_validate(previous.spec), "rollback")
+    spec = PolicySpec.model_validate(previous.spec)
+    _check(desk, book, spec)
+    return _change(desk, book, spec, "rollback")
 
 
-def _change(desk: Desk, book: Book, spec: PolicySpec, how: Literal["promote", "rollback"]) -> Book:
+def _check(desk: Desk, book: Book, spec: PolicySpec) -> None:
     if spec.calendar != (calendar := spec_of(book).calendar):
         raise BookError(
             f"{spec.name} trades on {spec.calendar}, and {book.name} on {calendar}.",
@@ -43,6 +51,9 @@ def _change(desk: Desk, book: Book, spec: PolicySpec, how: Literal["promote", "r
     check_fit(desk, spec)
     if book.broker != "sim":
         require_tradable(desk, spec)
+
+
+def _change(desk: Desk, book: Book, spec: PolicySpec, how: Literal["promote", "rollback"]) -> Book:
     with desk.ledger.write() as db:
         if live_book_named(db, book.name).spec != book.spec:
             raise BookError(f"The policy of {book.name} has just been changed.", "Try again.")
