@@ -7,6 +7,7 @@ import typer
 
 from cli.options import AsJson, home_of
 from cli.output import print_json, print_table, printable
+from config.errors import SettingsError, SourceError
 from market.files.options import Contents, DateOrder, DecimalMark, Duplicates, ImportOptions, Jumps
 
 if TYPE_CHECKING:
@@ -16,9 +17,67 @@ app = typer.Typer()
 data = typer.Typer(no_args_is_help=True, help="Download, import and inspect market data.")
 app.add_typer(data, name="data")
 
+Replace = Annotated[
+    bool, typer.Option("--replace", help="Discard what is stored for these symbols.")
+]
 JumpsOption = Annotated[
     Jumps | None, typer.Option(help="What a price that halves or doubles overnight is.")
 ]
+
+
+@data.command()
+def fetch(
+    ctx: typer.Context,
+    symbols: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[SYMBOL]...", help="Only these. @twse is Taiwan's sectors."),
+    ] = None,
+    series: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Only this series from FRED.")
+    ] = None,
+    jumps: JumpsOption = None,
+    replace: Replace = False,
+    as_json: AsJson = False,
+) -> None:
+    """Download what the presets, the saved policies and the books need. No keys are needed."""
+    from bot.data_needs import home_needs, named_needs
+    from cli.progress import progress_bar
+    from config.settings import load_settings
+    from market.calendar import Calendar
+    from market.clock import SystemClock
+    from market.refresh import Refresher
+
+    home = home_of(ctx)
+    settings = load_settings(home)
+    if settings.data.offline:
+        raise SettingsError(
+            "This home is offline.",
+            "Remove data.offline from ketfolio.toml and unset KETFOLIO_OFFLINE, or import files.",
+        )
+    if symbols or series:
+        needs = [named_needs(home, settings, symbols or [], series or [])]
+    elif replace:
+        raise SettingsError("--replace discards stored history.", "Name the symbols to replace.")
+    else:
+        needs = home_needs(home, settings)
+    with progress_bar() as on_progress:
+        refresher = Refresher(home, settings, SystemClock(), True, replace, jumps, on_progress)
+        results = [
+            result
+            for need in needs
+            for result in refresher.run(need.symbols, need.series, Calendar(need.calendar))
+        ]
+    if as_json:
+        print_json(results)
+    else:
+        rows = [(one.symbol, one.status, one.source, one.last_day) for one in results]
+        print_table(["Symbol", "Status", "Source", "Latest"], rows)
+        _print_notes([(one.symbol, note) for one in results for note in one.failures + one.notes])
+    if failed := sum(one.status == "failed" for one in results):
+        raise SourceError(
+            f"{failed} of {len(results)} could not be fetched, and are stored as they were.",
+            "Try again later, or use `ketfolio data import` on files of your own.",
+        )
 
 
 @data.command("import")
@@ -41,9 +100,7 @@ def import_(
         int | None,
         typer.Option(min=0, max=400, help="Business days until a series' value is published."),
     ] = None,
-    replace: Annotated[
-        bool, typer.Option("--replace", help="Discard what is stored for these symbols.")
-    ] = False,
+    replace: Replace = False,
     as_json: AsJson = False,
 ) -> None:
     """Store prices and series from CSV, xlsx, Parquet or JSON files.

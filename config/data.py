@@ -84,7 +84,7 @@ class DataSettings(Frozen):
     )
     alpaca_feed: Literal["sip", "iex"] = Field("sip", description="All exchanges, or IEX alone")
     twse_from: date = Field(date(2015, 1, 5), description="The first day of Taiwan's sectors")
-    timeout_seconds: float = Field(20, gt=0, le=300, description="The wait for one reply")
+    timeout_seconds: float = Field(15, gt=0, le=300, description="The wait for one reply")
     attempts: int = Field(3, ge=1, le=10, description="Tries for one request")
     urls: SourceUrls = Field(default_factory=SourceUrls)
     series: dict[str, SeriesTiming] = Field({}, description="The timing of your own series")

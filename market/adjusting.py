@@ -13,6 +13,8 @@ LARGE_MOVE = 0.3  # as a log return; one that passes as real is still mentioned
 
 _SMALLEST_SPLIT = 1.8  # a 3-for-2 looks too much like a real fall of a third
 _SPLIT_TOLERANCE = 0.07  # the day's own move
+_CLEAR_STEP = 0.2  # as a log; the smallest usual split, 5 for 4, is just above it
+_A_WEEK = np.timedelta64(7, "D")  # between rows further apart, any move may be real
 _VOLUME_SURGE = 3.0
 _PENNY_PRICE = 0.1  # below this, one tick can double a price
 
@@ -33,50 +35,75 @@ def rescaled(columns: dict[str, Floats], divisor: Floats | float) -> dict[str, F
     return columns | scaled | volume
 
 
+def product_after(splits: Floats) -> Floats:
+    """For each day, the product of the splits that come later."""
+    return np.append(np.cumprod(splits[::-1])[::-1][1:], 1.0)
+
+
 def adjusted_for_splits(
-    data: Dataset, jumps: Jumps | None, where: Callable[[int], str]
+    data: Dataset, jumps: Jumps | None, where: Callable[[int], str], stored: Dataset | None = None
 ) -> tuple[Dataset, list[str]]:
     """Apply the splits that the data lists or implies. Refuse a jump that may be an unlisted one.
 
-    `where` names a row for the message.
+    `where` names a row for the message. A jump on a day that is `stored` was settled before.
     """
-    symbol, close = data.info.symbol, data.columns["close"]
-    notes: list[str] = []
-    falls = np.append(1.0, close[:-1] / close[1:])
+    close = data.columns["close"]
     listed = data.columns.get("split", np.ones(len(close)))
-    unapplied = np.where(_shows(falls, listed), listed, 1.0)
-    # Where `adj_close` is smooth across a jump in `close`, the vendor knows of a split.
-    adjusted = data.columns.get("adj_close", close)
-    steps = falls / np.append(1.0, adjusted[:-1] / adjusted[1:])
-    for at in np.flatnonzero((np.abs(np.log(steps)) > 0.2) & (listed == 1)):
-        if ratio := split_ratio(steps[at], tolerance=0.005):
-            unapplied[at] = ratio
+    unapplied = _known_unapplied(data, listed)
     paid = 1 + np.nan_to_num(data.columns.get("dividend", 0.0)) / close
-    unexplained = falls / unapplied / paid
+    unexplained = _falls(close) / unapplied / paid
+    real = []
     for at in np.flatnonzero(np.abs(np.log(unexplained)) > LARGE_MOVE).tolist():
-        move = f"from {close[at - 1]:.6g} to {close[at]:.6g} on {data.days[at]}"
-        ratio = _suspected_split(data, at, unexplained[at])
-        if ratio and jumps is None:
+        day, ratio = data.days[at], _suspected_split(data, at, unexplained[at])
+        move = f"from {close[at - 1]:.6g} to {close[at]:.6g} on {day}"
+        if stored and day in stored.days:
+            was_split = (
+                "split" in stored.columns and stored.columns["split"][stored.days == day] != 1
+            )
+            unapplied[at] *= ratio if ratio and was_split else 1.0
+        elif ratio and jumps is None:
             raise DataError(
-                f"{where(at)}: {symbol} goes {move}, which looks like an unadjusted split or a wrong price.",
+                f"{where(at)}: {data.info.symbol} goes {move}, which looks like an unadjusted "
+                "split or a wrong price.",
                 "Use adjusted prices, or say what it is with --jumps splits or --jumps real.",
             )
-        if ratio and jumps == "splits":
+        elif ratio and jumps == "splits":
             unapplied[at] *= ratio
-        elif len(notes) < 3 and (data.days[at] - data.days[at - 1]).astype(int) <= 7:
-            notes.append(f"A move {move} was taken as real.")
+        elif day - data.days[at - 1] <= _A_WEEK:
+            real.append(move)
+    more = f", like {len(real) - 1} more," if len(real) > 1 else ""
+    notes = [f"A move {real[0]}{more} was taken as real."] if real else []
     if (unapplied == 1).all():
         return data, notes
-    later = np.append(np.cumprod(unapplied[::-1])[::-1][1:], 1.0)
-    columns = rescaled(data.columns, later) | {"split": np.where(listed == 1, unapplied, listed)}
+    columns = rescaled(data.columns, product_after(unapplied))
+    columns["split"] = np.where(listed == 1, unapplied, listed)
     if "adj_close" in columns:
-        shown = np.where(_shows(falls / steps, unapplied), unapplied, 1.0)
-        columns["adj_close"] = adjusted / np.append(np.cumprod(shown[::-1])[::-1][1:], 1.0)
+        shown = np.where(_shows(_falls(columns["adj_close"]), unapplied), unapplied, 1.0)
+        small = np.abs(np.log(shown)) < _CLEAR_STEP
+        columns["adj_close"] = columns["adj_close"] / product_after(np.where(small, 1.0, shown))
     notes.append(f"Adjusted for splits on {', '.join(map(str, data.days[unapplied != 1]))}.")
     return Dataset(data.info, data.days, columns), notes
 
 
-def _shows(falls: Floats, splits: Floats) -> np.ndarray:
+def _known_unapplied(data: Dataset, listed: Floats) -> Floats:
+    """The splits that the source knows of and that its closes still show, else 1."""
+    falls = _falls(data.columns["close"])
+    # Where `adj_close` is smooth across a jump in `close`, the source has adjusted it for a split.
+    steps = falls / _falls(data.columns.get("adj_close", data.columns["close"]))
+    # A day's own move can pass for a small split, so only `adj_close` can show one.
+    evidence = np.where(np.abs(np.log(listed)) > _CLEAR_STEP, falls, steps)
+    unapplied = np.where(_shows(evidence, listed), listed, 1.0)
+    for at in np.flatnonzero((np.abs(np.log(steps)) > _CLEAR_STEP) & (listed == 1)):
+        if (ratio := split_ratio(steps[at], tolerance=0.005)) and _shows(falls[at], ratio):
+            unapplied[at] = ratio
+    return unapplied
+
+
+def _falls(prices: Floats) -> Floats:
+    return np.append(1.0, prices[:-1] / prices[1:])
+
+
+def _shows(falls: Floats, splits: Floats | float) -> np.ndarray:
     """Whether each day's fall in price is nearer to its split than to nothing."""
     shows: np.ndarray = np.abs(np.log(falls / splits)) < np.abs(np.log(falls))
     return shows
@@ -86,7 +113,7 @@ def _suspected_split(data: Dataset, at: int, fall: float) -> float | None:
     columns, close = data.columns, data.columns["close"]
     if max(fall, 1 / fall) < _SMALLEST_SPLIT or close[at - 1 : at + 1].max() < _PENNY_PRICE:
         return None
-    if (data.days[at] - data.days[at - 1]).astype(int) > 7:
+    if data.days[at] - data.days[at - 1] > _A_WEEK:
         return None
     # A split happens overnight, and leaves the value traded as it was. A crash does neither.
     if {"open", "high", "low"} <= set(columns):

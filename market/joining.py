@@ -12,6 +12,8 @@ from market.store import Dataset, Floats
 _PRICE_TOLERANCE = 0.004  # two vendors' closes for one day differ by less
 _AGREEING_SHARE = 0.9  # of the shared dates; the rest count as revisions
 _NEXT_DOOR = np.timedelta64(14, "D")  # Taiwan's exchange shuts for up to twelve days
+# An action's value on a day without one, and the days by which two sources may date it apart.
+_ACTIONS = {"split": (1.0, 60), "dividend": (0.0, 5)}
 
 
 class Clash(DataError):
@@ -48,7 +50,7 @@ def join(old: Dataset, new: Dataset, *, trusted: bool = False) -> Joined:
     revised = None if same.all() else old.days[in_old[same.argmin()]].item()
     if revised:
         notes.append(f"Stored values revised: {(~same).sum()}, the first on {revised}.")
-    return Joined(_union(old, new), notes, revised)
+    return Joined(union(old, new), notes, revised)
 
 
 def same_rows(one: Dataset, other: Dataset) -> bool:
@@ -186,17 +188,26 @@ def _require(
         )
 
 
-def _union(old: Dataset, new: Dataset) -> Dataset:
+def union(old: Dataset, new: Dataset) -> Dataset:
+    """Every date of two histories that are at one scale, with the new value where there is one."""
     days = np.union1d(old.days, new.days)
     columns: dict[str, Floats] = {}
     for data in (old, new):
         rows = np.searchsorted(days, data.days)
         for name, values in data.columns.items():
-            empty = 1.0 if name == "split" else np.nan
-            joined = columns.setdefault(name, np.full(len(days), empty))
-            # A source that is late to list an action does not erase one that is known.
-            nothing = {"split": 1.0, "dividend": 0.0}.get(name, np.nan)
-            given = ~np.isnan(values) & ((values != nothing) | np.isnan(joined[rows]))
+            joined = columns.setdefault(
+                name, np.full(len(days), 1.0 if name == "split" else np.nan)
+            )
+            given = ~np.isnan(values)
+            if name in _ACTIONS:
+                # A source that is late to list an action does not erase it, but one that lists it
+                # on a nearby day has moved it.
+                nothing, reach = _ACTIONS[name]
+                listed = data.days[given & (values != nothing)]
+                nearby = np.searchsorted(listed, data.days + reach, "right") > np.searchsorted(
+                    listed, data.days - reach
+                )
+                given &= nearby | np.isnan(joined[rows])
             joined[rows[given]] = values[given]
     known = new.info.adjusted != "unknown"
     info = new.info.model_copy(

@@ -24,6 +24,7 @@ Floats = NDArray[np.float64]
 
 FORMAT_VERSION = 1
 HOW_TO_GET_DATA = "Run `ketfolio data fetch`, or `ketfolio data import` on your own files."
+FILE_SOURCE = "file "  # then its name
 _METADATA_KEY = b"ketfolio"
 
 # A "share" is a sector's share of the market, without prices. Like a series, it is a `close`.
@@ -44,6 +45,10 @@ class DatasetInfo(Frozen):
     groups: tuple[str, ...] = ()  # the tables it came in; a universe can name one as `@group`
     timing: SeriesTiming | None = None  # declared on import, for a series of the user's own
     format_version: int = FORMAT_VERSION
+
+    @property
+    def imported(self) -> bool:
+        return self.source.startswith(FILE_SOURCE)
 
 
 @dataclass(frozen=True)

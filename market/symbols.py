@@ -1,5 +1,6 @@
 """What may be a symbol, and the file name that each one gets."""
 
+import re
 import unicodedata
 from urllib.parse import quote
 
@@ -23,6 +24,12 @@ def checked_symbol(symbol: str) -> str:
             f"Use at most {MAX_SYMBOL_BYTES} characters, with no slashes and no . or @ in front.",
         )
     return symbol
+
+
+def is_ticker(symbol: str) -> bool:
+    """Whether an exchange could list it. `SPY` and `spy` pass; `Steel` is a sector's name."""
+    one_case = symbol in (symbol.upper(), symbol.lower())
+    return one_case and bool(re.fullmatch(r"\^?[A-Z0-9][A-Z0-9.=-]{0,10}", symbol.upper()))
 
 
 def file_stem(symbol: str) -> str:

@@ -18,7 +18,7 @@ from market.files.reader import read_table
 from market.files.sheets import SUFFIXES, Sheet, WordList, check_size, open_file
 from market.files.staging import Staged, Staging
 from market.publication import timing_of
-from market.store import Adjusted, Dataset, Kind, Store
+from market.store import FILE_SOURCE, Adjusted, Dataset, Kind, Store
 from market.symbols import checked_symbol
 
 MAX_ROWS = 25_000_000  # in one import, which is held in memory until all of it has passed
@@ -133,7 +133,7 @@ def _read_sheet(
         table = renamed(table, options.symbol)
     report.notes += [f"{table.origin}: {note}" for note in table.notes]
     group = (_group_name(table.name),) if len(table.symbols) > 1 else ()
-    source = f"file {Path(table.origin).name}"
+    source = FILE_SOURCE + Path(table.origin).name
     symbols = []
     code = options.calendar
     longest = max((found.days for found in table.symbols), key=len)

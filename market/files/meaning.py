@@ -13,6 +13,7 @@ from market.files.reader import Found, Table
 from market.store import Adjusted, Dataset, DatasetInfo, Floats
 
 FIRST_LEVEL = 100.0  # returns are compounded from this
+_FRED_DATE_NAMES = ("observation_date", "DATE")
 _NO_RETURN = (-99.99, -999.0)  # Ken French's marks for a missing value
 
 
@@ -60,10 +61,13 @@ def dataset_of(
     contents = contents or ("series" if _is_series(found, table, options) else "prices")
     close = found.columns["close"]
     if contents == "series":
+        from_fred = found.symbol.upper() in KNOWN_TIMINGS or table.date_name in _FRED_DATE_NAMES
         timing = None
         if options.lag_days is not None:
             timing = _declared_timing(found, options.lag_days)
-        info = DatasetInfo(symbol=found.symbol, kind="series", source=source, timing=timing)
+        info = DatasetInfo(
+            symbol=found.symbol, kind="series", source=source, timing=timing, fetchable=from_fred
+        )
         return Dataset(info, found.days, {"close": close})
     info = DatasetInfo(symbol=found.symbol, kind="prices", source=source)
     if contents == "share":
