@@ -22,11 +22,9 @@ ROWS = {
     "wide": "circuits:wide",
     "a3c": "training:a3c",
     "ppo": "training:ppo",
+    "compiling": "commands:compiling",
     "study": "commands:study",
-    "startup": "commands:startup",
-    "backtest": "commands:backtest",
-    "cycle": "commands:cycle",
-    "idle": "commands:idle",
+    "bot": "commands:bot",
 }
 EXTRA_ROWS = {"scale": "scale:scale"}
 _PACKAGES = ("torch", "pennylane", "tensorcircuit-ng", "jax", "stable-baselines3")
@@ -46,6 +44,7 @@ def main(
     known = ROWS | EXTRA_ROWS
     if unknown := [row for row in rows or () if row not in known]:
         raise typer.BadParameter(f"There is no row {unknown[0]}. Choose from {', '.join(known)}.")
+    os.environ["KETFOLIO_OFFLINE"] = "1"  # no row may measure the network
     start = time.monotonic()
     results: list[Result] = []
     for row in rows or ROWS:
@@ -65,9 +64,11 @@ def main(
     )
     if quick:
         print("This was a quick run, whose figures mean little.")
-    elif not all(result.met for result in results):
+    elif any(result.met is False for result in results):
         raise typer.Exit(1)
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.command()(main)
+    app()

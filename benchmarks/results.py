@@ -21,11 +21,11 @@ class Result:
     peer: str
     result: str
     target: str
-    met: bool
+    met: bool | None  # None without a target
     first_call: str = ""
 
     def cells(self) -> tuple[str, ...]:
-        met = "yes" if self.met else "NO"
+        met = {True: "yes", False: "NO", None: ""}[self.met]
         return (self.work, self.ours, self.peer, self.result, self.target, met, self.first_call)
 
 

@@ -1,19 +1,27 @@
 """Clocks. All times are wall times, so a peer gains from every core that it can use."""
 
 import os
+import re
+import shlex
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.results import Timed
 from config.home import Home
 
-# Without a host to call, a benchmark cannot measure the network by accident.
-ENVIRONMENT = {**os.environ, "KETFOLIO_OFFLINE": "1"}
 KETFOLIO = Path(sys.executable).with_name("ketfolio")
+
+
+class Ran(NamedTuple):
+    seconds: float
+    out: str
+    err: str
 
 
 def seconds_of(work: Callable[[], object]) -> float:
@@ -47,14 +55,28 @@ def command_line(home: Home, *args: object) -> list[str]:
     return [str(part) for part in (KETFOLIO, "--home", home.root, *args)]
 
 
-def run(command: list[str]) -> str:
-    """Standard output. A command that fails has no time worth reporting, so this raises."""
-    done = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True)
+def run(command: list[str], **variables: str) -> Ran:
+    """A command that fails has no time worth reporting, so this raises."""
+    start = time.perf_counter()
+    done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
     if done.returncode:
-        raise RuntimeError(f"{' '.join(command)} exited with {done.returncode}:\n{done.stderr}")
-    return done.stdout
+        said = done.stdout[-2000:] + done.stderr[-2000:]
+        raise RuntimeError(f"{shlex.join(command)} failed:\n{said}")
+    return Ran(time.perf_counter() - start, done.stdout, done.stderr)
 
 
 def ketfolio(home: Home, *args: object) -> float:
     """Seconds for the installed command, in a process of its own."""
-    return seconds_of(lambda: run(command_line(home, *args)))
+    return run(command_line(home, *args)).seconds
+
+
+@contextmanager
+def service(home: Home, name: str) -> Iterator[tuple[subprocess.Popen[str], str]]:
+    """`run` or `dashboard` while the block lasts, and the address that it serves."""
+    command = command_line(home, name)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            found = (re.search(r"http://[\w.]+:\d+", line) for line in process.stdout or ())
+            yield process, next(filter(None, found))[0]
+        finally:
+            process.terminate()
