@@ -138,7 +138,10 @@ def _outcome(judged: Comparison, since_training: bool) -> str:
 
 def _other_baselines(judged: Comparison) -> str:
     (_, own), _, *others = judged.headlines().items()
-    return f"It {listed([f'{_stood(own, one)} {name} ({_earned(one)})' for name, one in others])}."
+    by_standing: dict[str, list[str]] = {}
+    for name, other in others:
+        by_standing.setdefault(_stood(own, other), []).append(f"{name} ({_earned(other)})")
+    return f"It {', but '.join(f'{how} {listed(names)}' for how, names in by_standing.items())}."
 
 
 def _earned(figures: Headline) -> str:
@@ -179,5 +182,8 @@ def _caution(judged: Comparison) -> str:
 
 
 def _length(judged: Comparison) -> str:
+    days = (judged.daily.index[-1] - judged.daily.index[0]).days
+    if days < 7:
+        return count(days, "day")
     years = years_of(judged.daily)
-    return f"{years:.1f} years" if years >= 2 else count(judged.n_weeks, "week")
+    return f"{years:.1f} years" if years >= 2 else count(round(days / 7), "week")

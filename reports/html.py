@@ -1,6 +1,7 @@
 """Pages as HTML: one file that loads nothing, or a dashboard page that links its scripts."""
 
 import functools
+import re
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -58,5 +59,6 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters["kind"] = lambda block: type(block).__name__
+    environment.filters["split_at_commands"] = re.compile(r"`(ketfolio [^`]*)`").split
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment

@@ -26,7 +26,7 @@ from reports.performance import weekly_values
 from reports.pnl import profit_table, signed
 from reports.record import Fill, Record
 from reports.uncertainty import Interval
-from reports.wording import change, count, number, percent, quantity
+from reports.wording import UNDEFINED, change, count, number, percent, quantity
 
 MAX_TRADES_LISTED = 2000
 _DAILY_UP_TO = 400  # closes; a longer record is drawn by week
@@ -95,9 +95,10 @@ def _tiles(record: Record) -> Tiles:
     own, main_name = headlines[judged.name], next(iter(judged.baselines), "")
     main = headlines.get(main_name)
     since = "" if judged is record.comparison else " since training"
+    scope = "training weeks included" if record.comparison.trained_on else "after costs"
     tiles: dict[str, tuple[Cell, str]] = {
         "Equity": (number(record.equity), f"{number(record.deposited)} put in"),
-        "Profit": (signed(record.equity - record.deposited), "after costs"),
+        "Profit": (signed(record.equity - record.deposited), scope),
     }
     if not judged.n_weeks:
         return Tiles(tiles)
@@ -112,12 +113,13 @@ def _tiles(record: Record) -> Tiles:
 
 
 def growth_figure(comparison: Comparison, n_baselines: int = 9) -> Figure:
-    """What 100 became, on a log scale where that spans over fivefold."""
+    """All at 100 where the verdict starts, on a log scale if they span over fivefold."""
+    start = comparison.judged().daily.index[0]
     frames = list(comparison.frames.items())[: 1 + n_baselines]
-    growth = {name: 100 * _thinned(one)["growth"] / one["growth"].iloc[0] for name, one in frames}
-    log = max(line.max() / line.min() for line in growth.values()) > 5
-    spans = _training_spans(comparison)
-    return charts.lines(growth, y_title="log scale" * bool(log), log=log, spans=spans, height=380)
+    growth = {name: 100 * _thinned(one)["growth"] / one["growth"][start] for name, one in frames}
+    log = any(line.max() > 5 * line.min() for line in growth.values())
+    spans = _training_spans(comparison, "training weeks")
+    return charts.lines(growth, y_title="log scale" * log, log=log, spans=spans, height=380)
 
 
 def _growth(comparison: Comparison) -> list[Block]:
@@ -126,8 +128,9 @@ def _growth(comparison: Comparison) -> list[Block]:
         weekly = weekly_values(daily)["growth"]
         falls[name] = weekly / weekly.cummax() - 1
     spans = _training_spans(comparison)
+    start = "start" if comparison.judged() is comparison else "end of training"
     return [
-        Chart(growth_figure(comparison), "What 100 became, after costs"),
+        Chart(growth_figure(comparison), f"Equity after costs, with 100 at the {start}"),
         Chart(
             charts.lines(falls, ".1%", spans=spans, fill_first=True, height=220),
             "Drawdown: the fall from the last peak",
@@ -138,13 +141,21 @@ def _growth(comparison: Comparison) -> list[Block]:
 def _headlines(comparison: Comparison) -> list[Block]:
     """A table for each stretch, so that training weeks are never mixed with the others."""
     if len(comparison.periods) < 2:
-        return [Table(["", *HEADLINE_COLUMNS], comparison.rows(), right=1)]
-    tables: list[Block] = []
-    for period in comparison.periods:
-        kind = "Training weeks" if period.trained_on else "Unseen weeks"
-        header = [f"{kind}, {period.first} to {period.last}", *HEADLINE_COLUMNS]
-        tables.append(Table(header, comparison.during(period).rows(), right=1))
-    return tables
+        return [_headline_table("", comparison)]
+    return [
+        _headline_table(
+            f"{'Training' if period.trained_on else 'Unseen'}, {period.first} to {period.last}",
+            comparison.during(period),
+        )
+        for period in comparison.periods
+    ]
+
+
+def _headline_table(title: str, comparison: Comparison) -> Table:
+    """Without the annual rates that a short record lacks."""
+    columns = zip([title, *HEADLINE_COLUMNS], *comparison.rows(), strict=True)
+    header, *rows = zip(*(one for one in columns if set(one[1:]) != {UNDEFINED}), strict=True)
+    return Table(header, rows, right=1)
 
 
 def _months(comparison: Comparison) -> list[Block]:
@@ -215,8 +226,8 @@ def _trades(record: Record) -> list[Block]:
     remark = f"{count(len(record.fills), 'fill')}, newest first."
     if len(record.fills) > MAX_TRADES_LISTED:
         remark += (
-            f" Only {MAX_TRADES_LISTED:,} are listed: `orders list --csv` and `backtest --csv` "
-            "give them all."
+            f" Only {MAX_TRADES_LISTED:,} are listed: `ketfolio orders list` and "
+            "`ketfolio backtest`, with --csv, give them all."
         )
     return [*blocks, Text(remark, "quiet"), _trade_list(record.fills[-MAX_TRADES_LISTED:])]
 
@@ -236,6 +247,6 @@ def _thinned(daily: pd.DataFrame) -> pd.DataFrame:
     return daily if len(daily) <= _DAILY_UP_TO else weekly_values(daily)
 
 
-def _training_spans(comparison: Comparison) -> list[charts.Span]:
+def _training_spans(comparison: Comparison, label: str = "") -> list[charts.Span]:
     trained = [period for period in comparison.periods if period.trained_on]
-    return [charts.Span(period.first, period.last, "training weeks") for period in trained]
+    return [charts.Span(period.first, period.last, label) for period in trained]

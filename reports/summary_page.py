@@ -36,7 +36,7 @@ def summary_page(standings: Sequence[Standing], remarks: Sequence[str]) -> Page:
     started = [one.comparison for one in standings if one.comparison.n_weeks]
     figures = {comparison.name: growth_figure(comparison, 1) for comparison in started}
     opening = [Text(CAUTION), *notes(remarks), standings_table(standings)]
-    charts = [ChartChoice("What 100 became, after costs:", figures)] if figures else []
+    charts = [ChartChoice("Equity after costs, from 100:", figures)] if figures else []
     said = [[one.comparison.name, " ".join(verdict(one.comparison, None))] for one in standings]
     kinds: dict[str, dict[str, Profit]] = {}
     for one in standings:

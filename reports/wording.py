@@ -1,6 +1,5 @@
 """Numbers as text, the same in pages and in the terminal. This imports nothing heavy."""
 
-import math
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
@@ -46,9 +45,8 @@ def listed(names: Sequence[str], most: int = 10) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def sparkline(values: Sequence[float], most: int = 24) -> str:
+def sparkline(points: Sequence[float]) -> str:
     """The shape of a curve, in one line of text."""
-    points = values[:: math.ceil(len(values) / most)]
     low, span = min(points), max(points) - min(points)
     return "".join("▁▂▃▄▅▆▇█"[round(7 * (point - low) / (span or 1))] for point in points)
 

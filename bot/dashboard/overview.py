@@ -20,8 +20,8 @@ from reports.document import Block, Cell, Page, Section, Table, Text, Tiles, not
 from reports.pnl import signed
 from reports.wording import change, count, holdings, number
 
-_EVENTS_SHOWN = 10
-_PROBLEMS_SHOWN = 10
+_EVENTS_SHOWN = 8
+_PROBLEMS_SHOWN = 6
 _CLOSES_A_WEEK = 5
 
 
@@ -32,14 +32,14 @@ def overview_page(db: Connection, settings: Settings, now: datetime, running: bo
         return Page("Overview", [Section("", welcome)])
     live = [book for book in books if book.is_live]
     problems = health(db, now).problems
-    alerts = [*problems, *stoppages(db, live)]
+    alerts = [*stoppages(db, live), *problems]
     if len(alerts) > _PROBLEMS_SHOWN:
         alerts[_PROBLEMS_SHOWN:] = ["There are more: see `ketfolio status`."]
     tiles: dict[str, tuple[Cell, str]] = {
         "Health": (Text("Needs a look", "bad"), count(len(problems), "problem"))
         if problems
         else (Text("Healthy", "good"), "no run is overdue"),
-        "Next run": _next_run(next_run(db)),
+        "Next run": _next_run(next_run(db), now),
         "Service": ("Running", "") if running else ("Not running", "start it with `ketfolio run`"),
     }
     groups = {
@@ -65,11 +65,13 @@ def stoppages(db: Connection, books: Sequence[Book]) -> list[str]:
     return list(dict.fromkeys(said))
 
 
-def _next_run(task: Task | None) -> tuple[Cell, str]:
+def _next_run(task: Task | None, now: datetime) -> tuple[Cell, str]:
     if task is None:
         return "None", "no book is live"
     local = task.run_at.astimezone(ZoneInfo(task.zone))
     city = task.zone.rpartition("/")[2].replace("_", " ")
+    if task.run_at < now:
+        return "Due now", f"{task.phase}, since {local:%Y-%m-%d %H:%M} in {city}"
     return f"{local:%a %d %b, %H:%M}", f"{task.phase}, {city} time"
 
 

@@ -68,10 +68,10 @@ def _holdings(balance: Balance) -> Table:
     parts = [(symbol, quantity(one.qty), number(one.price), one.value) for symbol, one in held]
     parts.append(("Cash", "", "", balance.cash))
     if balance.memo:
-        parts.append(("Dividends not paid by the broker", "", "", balance.memo))
+        parts.append(("Income that Alpaca does not pay", "", "", balance.memo))
     rows = [
         [name, number(value), percent(value / equity if equity else None), shares, price]
         for name, shares, price, value in parts
     ]
-    header = ["Holding", "Value", "Share", "Shares", "Price"]
+    header = ["Holding", "Value", "Weight", "Shares", "Price"]
     return Table(header, rows, right=1, footer=["Equity", number(equity), "", "", ""])

@@ -7,7 +7,7 @@ from bot.review.replay import Replay, replay_decisions, stored_observation, stor
 from config.home import Home
 from config.settings import Settings
 from reports.document import Block, Cell, Section, Table, Text
-from reports.wording import percent, significant
+from reports.wording import number, percent
 
 _FEATURES_SHOWN = 8
 
@@ -33,7 +33,7 @@ class Analysis(NamedTuple):
         shown = list(self.attribution.items())[:_FEATURES_SHOWN]
         widest = abs(shown[0][1]) or 1
         rows: list[list[Cell]] = [
-            [name, Text(significant(pull, "+"), bar=pull / widest), percent(abs(pull) / total, 0)]
+            [name, Text(number(pull, 4, "+"), bar=pull / widest), percent(abs(pull) / total, 0)]
             for name, pull in shown
         ]
         remark = (

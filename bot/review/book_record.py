@@ -6,7 +6,7 @@ from datetime import date
 from itertools import pairwise
 
 import pandas as pd
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from bot.ledger.books import Book
 from bot.ledger.journal import Balance, Entry, last_closes
@@ -25,7 +25,7 @@ from reports.record import Fill, Record
 from reports.wording import count
 
 _TROUBLES = {
-    "missed": "missed, because nothing was running",
+    "missed": "missed",
     "blocked": "blocked by missing or stale data",
     "not_traded": "decided but not traded",
 }
@@ -79,6 +79,9 @@ class Comparer:
         if book.spec["trained_until"]:
             own = [w for w in weeks if w.status == "decided" and w.policy == book.policy]
             notes += lack_of_choice([week.weights for week in own if not week.trained_on])
+        flows = select(func.count(valuations.c.deposited.distinct()))
+        if db.execute(flows.where(valuations.c.book_id == book.id)).scalar_one() > 1:
+            notes.append("Money went in or out along the way. Returns leave that out.")
         notes += _balance_notes(book, last, daily, self._settings)
         return Compared(comparison, last, notes + baselines.notes)
 
@@ -176,9 +179,9 @@ def _balance_notes(book: Book, last: Balance, daily: pd.DataFrame, settings: Set
     ]
     if book.broker == "alpaca":
         notes.append(
-            "Alpaca's paper account charges no costs and pays no interest or dividends. Dividends "
-            f"are counted here all the same. The baselines pay {settings.costs.trade_bps:g} basis "
-            "points a trade and earn interest."
+            "Alpaca's paper account pays no dividends or interest, so they are counted here but "
+            f"cannot be spent. It charges no costs; the baselines pay {settings.costs.trade_bps:g} "
+            "basis points a trade."
         )
     elif len(daily) > 1 and daily["cash_growth"].nunique() == 1:
         notes.append("Cash earned no interest, for want of a stored rate.")

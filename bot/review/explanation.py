@@ -18,7 +18,7 @@ from bot.review.queries import (
 )
 from bot.review.tables import orders_table, outcome, record_kind
 from reports.document import Block, Cell, Facts, Page, Section, Table, Text, notes
-from reports.wording import count, listed, percent, sentence, significant
+from reports.wording import change, count, listed, number, percent, sentence, significant
 
 _KINDS = {"training": "training week", "history": "simulated history", "live": "live"}
 _RANKS_BEYOND_THE_CUT = 5
@@ -41,7 +41,7 @@ def case_of(db: Connection, decision: ListedDecision) -> Case:
 
 def decision_page(case: Case, analysis: Sequence[Section]) -> Page:
     """`analysis` is what takes the policy itself to find out."""
-    decision = case.decision
+    decision, details = case.decision, case.details
     decided = decision.status == "decided"
     lead = decision.summary if decided else f"No decision: {decision.summary}"
     remarks = list(decision.data_notes)
@@ -51,8 +51,9 @@ def decision_page(case: Case, analysis: Sequence[Section]) -> Page:
         Section("", [Text(sentence(lead), "lead"), Text(_what_followed(case)), *notes(remarks)]),
         Section("Target", _target(case) if decided else []),
         Section("Orders", _orders(case)),
-        *(_reasons(case.details, decision) if case.details else []),
+        Section("How it chose", _choice(details, decision) if details else []),
         *analysis,
+        Section("What it saw", _seen(details, decision.date) if details else []),
     ]
     return Page(
         f"{decision.book}, {decision.date}",
@@ -75,9 +76,7 @@ def _what_followed(case: Case) -> str:
         "unchanged": "There was nothing to trade",
         "not_traded": "It did not trade",
     }[decision.execution]
-    if decision.execution == "unchanged" and not decision.execution_note:
-        said += ": the book already held its target, or was too near it for an order to be worth it"
-    return " ".join(sentence(part) for part in (said, decision.execution_note) if part)
+    return f"{sentence(said)} {sentence(note)}" if (note := decision.execution_note) else f"{said}."
 
 
 def _target(case: Case) -> list[Block]:
@@ -114,23 +113,23 @@ def _orders(case: Case) -> list[Block]:
     return [orders_table(case.orders, of_one_decision=True), Text(remark, "quiet")]
 
 
-def _reasons(details: Details, decision: ListedDecision) -> list[Section]:
-    reasons = details.reasons
-    choice: list[Block] = []
-    if chances := reasons["probabilities"]:
-        rows = [[action, Text(percent(p), bar=p)] for action, p in chances.items()]
-        choice.append(Table(["Action", "Probability"], rows, right=1))
-    if reasons["scores"]:
-        choice += _ranks(reasons["scores"], decision.policy_weights)
-    inputs = [
-        Table([title, "Value"], [[name, significant(v)] for name, v in values.items()], right=1)
-        for title, values in (("Forecast", reasons["forecast"]), ("Input", reasons["inputs"]))
-        if values
+def _choice(details: Details, decision: ListedDecision) -> list[Block]:
+    if scores := details.reasons["scores"]:
+        return _ranks(scores, decision.policy_weights)
+    chances = details.reasons["probabilities"].items()
+    rows = [[action, Text(percent(chance), bar=chance)] for action, chance in chances]
+    return [Table(["Action", "Probability"], rows, right=1)] if rows else []
+
+
+def _seen(details: Details, day: date) -> list[Block]:
+    forecast = [
+        [name, change(value, 2) if name.endswith("_return") else significant(value)]
+        for name, value in details.reasons["forecast"].items()
     ]
-    return [
-        Section("How it chose", choice),
-        Section("What it saw", [*inputs, *_dates(details.dated, decision.date)]),
-    ]
+    inputs = [[name, significant(value)] for name, value in details.reasons["inputs"].items()]
+    tables = {"Forecast": forecast, "Input": inputs}
+    shown = [Table([title, "Value"], rows, right=1) for title, rows in tables.items() if rows]
+    return [*shown, *_dates(details.dated, day)]
 
 
 def _ranks(scores: Mapping[str, float], chosen: Mapping[str, float]) -> list[Block]:
@@ -141,7 +140,7 @@ def _ranks(scores: Mapping[str, float], chosen: Mapping[str, float]) -> list[Blo
     rows: list[list[Cell]] = [
         [
             *(str(rank), symbol, Text("chosen" * (symbol in chosen), "good")),
-            Text(significant(score), bar=score / widest),
+            Text(number(score, 3), bar=score / widest),
         ]
         for rank, (symbol, score) in enumerate(shown, 1)
     ]

@@ -1,6 +1,8 @@
 """A policy's card, as a page."""
 
+import math
 from collections.abc import Iterator, Mapping
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from bot.review.policy_list import books_by_policy, describe
@@ -14,6 +16,8 @@ from portfolio.rules import RULE_NAMES, rule_description
 from reports import charts
 from reports.document import Block, Cell, Chart, Code, Facts, Section, Table, Text, notes
 from reports.wording import listed, number, percent, significant, sparkline
+
+_POINTS = 24
 
 
 class PolicyCard(NamedTuple):
@@ -99,19 +103,28 @@ def _validation(card: Card) -> list[Block]:
 def _training(card: Card) -> list[Block]:
     record = card.record
     curves = {name.capitalize(): curve for name, curve in record.curves.items() if curve}
-    facts = {"Environment steps": f"{record.steps:,}"}
+    facts: dict[str, Cell] = {"Environment steps": f"{record.steps:,}"}
+    unit = "episode" if card.spec.top is None else "epoch"
+    drawn = []
     for name, curve in curves.items():
-        values = list(curve.values())
-        facts[name] = f"{sparkline(values)} {significant(values[0])} to {significant(values[-1])}"
+        means = _means(curve)
+        shape = list(means.values())
+        course = f"{significant(shape[0])} to {significant(shape[-1])}"
+        facts[name] = Text(f"{sparkline(shape)} {course}", "quiet")
+        lines = {"mean": means, f"each {unit}": curve} if means != curve else {name: curve}
+        drawn.append(Chart(charts.lines(lines, ",.3f", x_title=unit, height=240), name))
     if record.final_reward is not None:
         facts["Reward of the round kept"] = significant(record.final_reward)
     facts |= {f"Reward of {name}": significant(r) for name, r in record.baseline_rewards.items()}
-    unit = "episode" if card.spec.top is None else "epoch"
-    drawn = [
-        Chart(charts.lines({name: curve}, ",.3f", x_title=unit, height=220), name)
-        for name, curve in curves.items()
-    ]
     return [Facts(facts), *drawn]
+
+
+def _means(curve: dict[int, float]) -> dict[int, float]:
+    """At most _POINTS, each the mean of the stretch that ends there."""
+    steps, values = list(curve), list(curve.values())
+    size = math.ceil(len(curve) / _POINTS)
+    ends = range(len(curve), 0, -size)[::-1]
+    return {steps[end - 1]: fmean(values[max(end - size, 0) : end]) for end in ends}
 
 
 def _forecast(card: Card) -> list[Block]:

@@ -49,7 +49,7 @@ def decisions_table(rows: Sequence[ListedDecision]) -> Table:
             decision_link(row.book, row.date),
             book_link(row.book),
             Text(record_kind(row), "quiet"),
-            holdings(row.weights, most=3),
+            holdings(row.weights, most=3) if row.status == "decided" else Text("none", "quiet"),
             outcome(row),
             "; ".join(filter(None, [row.summary, *row.limits_applied, _hindrance(row)])),
         ]
@@ -93,4 +93,5 @@ def _order_cells(row: ListedOrder) -> list[Cell]:
 
 
 def _hindrance(row: ListedDecision) -> str:
-    return row.execution_note if row.status == "decided" else ""
+    """Why a decision has not been traded, where there was something to trade."""
+    return row.execution_note if row.status == "decided" and row.execution != "unchanged" else ""
