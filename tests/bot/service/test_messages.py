@@ -1,0 +1,120 @@
+"""One digest a week, urgent failures, and a ping for as long as all is well."""
+
+import threading
+from datetime import timedelta
+
+from bot.ledger.database import open_ledger
+from bot.ledger.events import record_event, untold_events
+from bot.ledger.journal import balance_of
+from bot.service.messenger import RETRY
+from market.store import Dataset
+from tests.kit.inbox import TOKEN, Inbox
+from tests.kit.market import write_prices
+
+
+def raise_alarms(rig, *messages):
+    with open_ledger(rig.home) as ledger, ledger.write() as db:
+        for message in messages:
+            record_event(db, rig.clock.now(), "", "failed", message, key=message, urgent=True)
+
+
+def test_good_weeks_bring_one_digest_each_in_time_for_a_veto(rig, inbox):
+    rig.configure(secrets={"KETFOLIO_NOTIFY_URLS": inbox.notify_url})
+    rig.add_book()
+    rig.add_book("other", "trend")
+    rig.run_until("2027-01-08 17:00")
+    (first,), before = inbox.digests, rig.of_book(balance_of).equity
+    assert "main: buy-and-hold" in first and "other: trend" in first
+    assert "Mon 2027-01-11 at 09:35 EST" in first and "ketfolio halt" in first
+    rig.run_until("2027-01-15 17:00")
+    _, second = inbox.digests
+    equity = rig.of_book(balance_of).equity
+    assert f"main: {equity:,.2f} at the close of 2027-01-15" in second
+    assert f"{equity / before - 1:+.2%} in the week, {equity / 10_000 - 1:+.2%} since" in second
+    assert "main: Bought SPY" in second and not inbox.alarms
+
+
+def test_the_digest_waits_for_a_book_whose_data_is_late(rig, store, inbox):
+    whole = store.read("SPY")
+    write_prices(store, "QQQ", whole.first_day, whole.last_day)
+    rig.configure("market.index = 'QQQ'")
+    rig.add_book("other")
+    rig.configure(secrets=inbox.variables)
+    rig.add_book()
+    rows = whole.days < whole.days.dtype.type("2027-01-08")
+    store.write(
+        Dataset(whole.info, whole.days[rows], {k: v[rows] for k, v in whole.columns.items()})
+    )
+    rig.tick("2027-01-08 16:20")
+    assert rig.weeks("other") and not inbox.messages
+    store.write(whole)
+    rig.run_until("2027-01-08 18:00")
+    (digest,) = inbox.digests
+    assert "main: buy-and-hold" in digest and "other: buy-and-hold" in digest
+
+
+def test_a_message_that_fails_blocks_nothing_and_is_sent_later(rig, alpaca, inbox, capfd):
+    inbox.status = 500
+    rig.run_until("2027-01-11 12:00")
+    assert len(alpaca.account.orders) == 1 and rig.problems == []
+    rig.tick()
+    tries = inbox.tries
+    rig.tick()
+    assert inbox.tries == tries
+    log = capfd.readouterr().err
+    assert "not_told" in log and TOKEN not in log
+    inbox.status = 200
+    rig.restart()
+    rig.tick(rig.clock.now() + RETRY)
+    assert len(inbox.digests) == 1 and rig.read(untold_events) == []
+
+
+def test_a_message_that_hangs_does_not_hold_up_a_trade(rig, alpaca, inbox):
+    rig.tick("2027-01-08 16:20")
+    raise_alarms(rig, "something")
+    inbox.answering.clear()
+    telling = threading.Thread(target=rig.service.messenger.tell)
+    telling.start()
+    rig.clock.move_to(rig.clock.now() + timedelta(days=2, hours=18))
+    rig.service.tick()
+    assert len(alpaca.account.orders) == 1 and not inbox.alarms
+    inbox.answering.set()
+    telling.join()
+    assert len(inbox.alarms) == 1
+
+
+def test_one_broken_url_does_not_make_the_others_repeat(rig, inbox):
+    with Inbox() as broken:
+        broken.status = 500
+        urls = f"nonsense {broken.notify_url} {inbox.notify_url}"
+        rig.configure(secrets={"KETFOLIO_NOTIFY_URLS": urls})
+        raise_alarms(rig, "something")
+        rig.tick()
+        rig.tick(rig.clock.now() + RETRY)
+    assert inbox.alarms == ["- something"]
+
+
+def test_text_stays_text_secrets_are_hidden_and_a_flood_is_cut(rig, inbox):
+    rig.configure(secrets=inbox.variables | {"FRED_API_KEY": "hush-hush"})
+    raise_alarms(rig, *map(str, range(200)), r"<b>${HOME}</b> \n key=hush-hush")
+    rig.tick()
+    (alarm,) = inbox.alarms
+    assert r"<b>${HOME}</b> \n key=***" in alarm and "And 161 more" in alarm
+
+
+def test_without_urls_the_log_is_told(rig, capfd):
+    raise_alarms(rig, "something")
+    rig.tick()
+    assert "message=something" in capfd.readouterr().err and rig.read(untold_events) == []
+
+
+def test_the_monitor_is_pinged_hourly_and_only_while_healthy(rig, alpaca, inbox):
+    for moment in ("12:00", "12:30", "13:00"):
+        rig.tick(f"2027-01-08 {moment}")
+    assert inbox.pings == 2
+    alpaca.fail("", 503, times=100)
+    rig.tick("2027-01-08 16:20")
+    assert rig.problems and inbox.pings == 2
+    alpaca.faults.clear()
+    rig.run_until("2027-01-08 17:00")
+    assert inbox.pings == 3
