@@ -29,7 +29,7 @@ class ForecastSettings(Frozen):
     width: int = Field(16, ge=1, le=512, description="Size of the LSTM's state")
     epochs: int = Field(30, ge=1, description="The most passes over the weeks")
     patience: int = Field(3, ge=1, description="Epochs without a better validation error")
-    learning_rate: float = Field(3e-3, gt=0, le=1)
+    learning_rate: float = Field(3e-3, gt=0, le=1, description="Of Adam")
     refit_weeks: int = Field(156, ge=26, description="Weeks forecast by each walk-forward fit")
 
 

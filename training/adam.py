@@ -38,18 +38,17 @@ class FlatAdam:
 
     state: Floats
     learning_rate: float
-    weight_decay: float = 0.0
 
     @classmethod
-    def over(cls, weights: Array, learning_rate: float, weight_decay: float = 0.0) -> "FlatAdam":
-        return cls(np.append(weights, np.zeros(2 * len(weights) + 1)), learning_rate, weight_decay)
+    def over(cls, weights: Array, learning_rate: float) -> "FlatAdam":
+        return cls(np.append(weights, np.zeros(2 * len(weights) + 1)), learning_rate)
 
     @property
     def weights(self) -> Floats:
         return self.state[: len(self.state) // 3]
 
     def step(self, gradient: Array) -> None:
-        _step(self.state, np.asarray(gradient, np.float64), self.learning_rate, self.weight_decay)
+        _step(self.state, np.asarray(gradient, np.float64), self.learning_rate)
 
     def state_dict(self) -> dict[str, Any]:
         return {"adam": torch.from_numpy(self.state.copy())}
@@ -59,7 +58,7 @@ class FlatAdam:
 
 
 @kernel()
-def _step(state: Floats, gradient: Floats, learning_rate: float, weight_decay: float) -> None:
+def _step(state: Floats, gradient: Floats, learning_rate: float) -> None:
     size = len(gradient)
     weights, means, squares = state[:size], state[size : 2 * size], state[2 * size : -1]
     state[-1] += 1
@@ -70,5 +69,4 @@ def _step(state: Floats, gradient: Floats, learning_rate: float, weight_decay: f
         mean = BETAS[0] * means[i] + (1 - BETAS[0]) * gradient[i]
         square = BETAS[1] * squares[i] + (1 - BETAS[1]) * gradient[i] ** 2
         means[i], squares[i] = mean, square
-        kept = weights[i] * (1 - learning_rate * weight_decay)
-        weights[i] = kept - rate * mean / (math.sqrt(square * unbias) + 1e-8)
+        weights[i] -= rate * mean / (math.sqrt(square * unbias) + 1e-8)
