@@ -36,7 +36,9 @@ def serving(
         ) from None
     name = "localhost" if host in _EVERY_ADDRESS else f"[{host}]" if ":" in host else host
     app = create_app(home, settings, SystemClock(), [name])
-    options = uvicorn.Config(app, log_config=None, log_level="warning", timeout_graceful_shutdown=1)
+    options = uvicorn.Config(
+        app, log_config=None, log_level="warning", ws="none", timeout_graceful_shutdown=1
+    )
     server = uvicorn.Server(options)
     thread = threading.Thread(target=server.run, args=([listener],), name="dashboard", daemon=True)
     with listener:

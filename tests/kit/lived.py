@@ -6,10 +6,13 @@ paper           live at Alpaca's stand-in, which refused its first order
 new             live, and waiting for its first decision
 """
 
+import functools
+import shutil
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import numpy as np
+import pytest
 
 from bot.books.opening import add_book, fund_book
 from bot.brokers.alpaca import connect
@@ -20,6 +23,7 @@ from bot.ledger.database import open_ledger
 from bot.ledger.halts import Halt, lift_halts, set_halt
 from bot.simulate import simulate
 from config.broker import AlpacaSettings
+from config.home import Home
 from config.secrets import Secrets
 from config.settings import load_settings
 from market.calendar import Calendar
@@ -41,6 +45,19 @@ top = 2
 [limits]
 max_weight = 0.9
 """
+
+
+@functools.cache
+def _original(base):
+    live_in(home := Home(base / "lived"))
+    return home
+
+
+@pytest.fixture
+def home(tmp_path, tmp_path_factory):
+    """The test's own copy."""
+    original = _original(tmp_path_factory.getbasetemp())
+    return Home(shutil.copytree(original.root, tmp_path / "home"))
 
 
 def live_in(home):

@@ -1,0 +1,1 @@
+from tests.kit.lived import home  # noqa: F401
