@@ -1,13 +1,12 @@
 """One digest a week, urgent failures, and a ping for as long as all is well."""
 
 import threading
-from datetime import timedelta
+from datetime import date, timedelta
 
 from bot.ledger.database import open_ledger
 from bot.ledger.events import record_event, untold_events
 from bot.ledger.journal import balance_of
 from bot.service.messenger import RETRY
-from market.store import Dataset
 from tests.kit.inbox import TOKEN, Inbox
 from tests.kit.market import write_prices
 
@@ -41,10 +40,7 @@ def test_the_digest_waits_for_a_book_whose_data_is_late(rig, store, inbox):
     rig.add_book("other")
     rig.configure(secrets=inbox.variables)
     rig.add_book()
-    rows = whole.days < whole.days.dtype.type("2027-01-08")
-    store.write(
-        Dataset(whole.info, whole.days[rows], {k: v[rows] for k, v in whole.columns.items()})
-    )
+    write_prices(store, "SPY", whole.first_day, date(2027, 1, 7))
     rig.tick("2027-01-08 16:20")
     assert rig.weeks("other") and not inbox.messages
     store.write(whole)
