@@ -16,7 +16,8 @@ from market.calendar import Calendar
 from market.clock import Clock
 from market.coverage import coverage_of
 from market.files.options import Jumps
-from market.joining import Clash, join, same_rows
+from market.joining import Clash, join
+from market.rows import same_rows
 from market.sources import twse
 from market.sources.chain import Sources, Wanted
 from market.sources.checks import checked_bars, checked_series

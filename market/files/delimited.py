@@ -1,5 +1,6 @@
 """Text with separators, as columns in which every line of the file keeps its place."""
 
+import codecs
 import csv
 import io
 import itertools
@@ -7,25 +8,28 @@ import itertools
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
-from charset_normalizer import from_bytes
 
 from config.errors import DataError
 from market.files.dates import looks_like_date
 from market.files.header import Header, find_header
+from market.files.numbers import looks_like_number
 
 HEAD_ROWS = 100  # a table must start within these
 _HEAD_BYTES = 1_000_000
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp950"]
+_BIG5_DATE = "日期".encode("cp950")
 
 
-def decoded(content: bytes, origin: str) -> bytes:
-    """The content as UTF-8."""
+def decoded(content: bytes) -> bytes:
+    """As UTF-8. Excel also saves UTF-16 and Windows-1252, and Taiwan's exchange serves Big5."""
     if content.isascii():
         return content
-    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if match is None:
-        raise DataError(f"{origin} is not text that can be read.", "Save it as CSV UTF-8 or xlsx.")
-    return str(match).removeprefix("\ufeff").encode()
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16").encode()
+    try:
+        return content.decode("utf-8-sig").encode()
+    except UnicodeDecodeError:
+        encoding = "cp950" if _BIG5_DATE in content[:_HEAD_BYTES] else "cp1252"
+        return content.decode(encoding, errors="replace").encode()
 
 
 def read_delimited(text: bytes, origin: str) -> tuple[Header, list[pa.Array], str] | None:
@@ -100,7 +104,7 @@ def _check_widths(
         spills = "".join(row[len(header.names) :]).strip()
         # Where many lines are short, the program that wrote them leaves out empty last cells.
         short = 1 < len(row) < min(named, len(first)) and len(uneven) < max(3, table.num_rows / 100)
-        if spills or short:
+        if spills or (short and (not row[-1] or looks_like_number(row[-1]))):
             raise DataError(
                 f"{origin}, row {header.body_start + position + 1} has {len(row)} cells "
                 f"under {named} column names.",

@@ -1,5 +1,6 @@
 """Find where a table starts, and work out which column holds what for which symbol."""
 
+import functools
 import itertools
 import re
 from collections import Counter
@@ -23,10 +24,11 @@ _TICKER = re.compile(rf"(?!(?i:{CURRENCIES})$)\^?[A-Z0-9][A-Z0-9.=-]*")
 class Header:
     title: str  # whatever stands above the column names
     rows: list[list[str]]  # the column names and the rows next to them, all of one width
+    main_row: int  # the one of `rows` by which the table was found
     date_column: int
     body_start: int  # rows above the first dated one
 
-    @property
+    @functools.cached_property
     def names(self) -> list[str]:
         """The row that names the fields, or in a wide table the symbols."""
 
@@ -34,7 +36,7 @@ class Header:
             filled = [cell for n, cell in enumerate(row) if cell and n != self.date_column]
             roles = {role_of(cell) for cell in filled}
             fields = len(roles & {*_BAR_ROLES, *CLOSE_ROLES}) if roles & set(CLOSE_ROLES) else 0
-            return fields, bool(filled) and role_of(row[self.date_column]) == "date", len(filled)
+            return fields, bool(filled) and row is self.rows[self.main_row], len(filled)
 
         return max(self.rows, key=merit)
 
@@ -64,18 +66,20 @@ def find_header(grid: Grid) -> Header | None:
     if found is None:
         return None
     named, dated, column = found
+    # Only a row with nothing but the date's name needs the rows above it, across blank lines.
+    alone = sum(map(bool, rows[named])) == 1
     top = named
-    while top > max(0, named - 2) and filled[top - 1][0] == filled[top][0] - 1:
+    while top > max(0, named - 2) and (alone or filled[top - 1][0] == filled[top][0] - 1):
         if sum(map(bool, rows[top - 1])) < 2 or rows[top - 1][0].startswith("#"):
             break
         top -= 1
-    width = max(len(row) for row in rows[top:dated])
+    width = max(column + 1, *map(len, rows[top:dated]))
     block = [row + [""] * (width - len(row)) for row in rows[top:dated]]
-    # pandas writes a field above several symbols as one merged cell.
-    if len(block) > 1 and role_of(block[1][column]) == "symbol":
-        block[0] = _spread(block[0])
+    for n in range(1, len(block)):
+        if role_of(block[n][column]) == "symbol":  # pandas merges the cells of the field above
+            block[n - 1][column + 1 :] = _spread(block[n - 1][column + 1 :])
     title = " ".join(itertools.chain(*rows[:named]))
-    return Header(title, block, column, filled[dated][0])
+    return Header(title, block, named - top, column, filled[dated][0])
 
 
 def _under_date_name(rows: list[list[str]]) -> tuple[int, int, int] | None:
@@ -99,14 +103,19 @@ def _all_names(rows: list[list[str]], date_column: int) -> bool:
 
 
 def _under_any_names(rows: list[list[str]]) -> tuple[int, int, int] | None:
-    for dated, (above, row) in enumerate(itertools.pairwise(rows), 1):
-        for column, (name, cell) in enumerate(zip(above, row, strict=False)):
-            if (column and name) or len(cell) < 6 or not looks_like_date(cell):
+    """Dates in the first column, or under an empty name, as Ken French and pandas write them."""
+    for dated, row in enumerate(rows):
+        for column, cell in enumerate(row):
+            if len(cell) < 6 or not looks_like_date(cell):
                 continue
-            others = [n for n in range(min(len(above), len(row))) if n != column and above[n]]
-            if looks_like_date(name) or not any(looks_like_number(row[n]) for n in others):
-                continue
-            return dated - 1, dated, column
+            numbers = [n for n, other in enumerate(row) if n != column and looks_like_number(other)]
+            for named in range(dated - 1, max(dated - 4, -1), -1):
+                names = rows[named] + [""] * len(row)
+                if looks_like_date(names[column]) or (column and names[column]):
+                    break
+                if any(names[n].strip("-%") for n in numbers) and _all_names([names], column):
+                    in_header = _all_names(rows[named + 1 : dated], column)
+                    return named, dated if in_header else named + 1, column
     return None
 
 
@@ -127,7 +136,7 @@ def lay_out(header: Header, close_column: str | None, origin: str) -> Layout:
 
     first = {role: n for n, role in reversed(roles.items())}
     unknown = [n for n, role in roles.items() if role is None]
-    has_bar = len(_BAR_ROLES & set(first)) >= 2 or bool({"close", "adj_close"} & set(first))
+    has_bar = set(first) >= _BAR_ROLES or bool({"close", "adj_close"} & set(first))
     if set(first) & set(CLOSE_ROLES) and (has_bar or len(unknown) <= _MOST_EXTRA_COLUMNS):
         one = _grouped({n: ("", role) for n, role in roles.items()}, names, origin)
         return Layout(one.fields, first.get("symbol"), first.get("label"))
@@ -143,13 +152,18 @@ def _without_close(names: list[str], roles: dict[int, str | None], origin: str) 
     bars = _BAR_ROLES & set(first)
     if not bars and len(unknown) == 1 and {"symbol", "label"} & set(first):
         return Layout({"": {"value": unknown[0]}}, first.get("symbol"), first.get("label"))
-    if not unknown or "symbol" in first or len(bars) > min(2, len(unknown)):
+    few = len(unknown) <= _MOST_EXTRA_COLUMNS
+    if not unknown or (few and ("symbol" in first or len(bars) > min(2, len(unknown)))):
         listed = ", ".join(names[n] for n in roles)[:300]
         raise DataError(
             f"{origin} has no column that is clearly the close, among: {listed}.",
             "Name it with --close-column, or download the file again with closing prices.",
         )
-    wide = {n: (names[n], "close") for n, role in roles.items() if role not in ("ignored", "date")}
+    # DAY and VAR are tickers.
+    spare = {
+        n for n, role in roles.items() if role in ("ignored", "date") and not names[n].isupper()
+    }
+    wide = {n: (names[n], "close") for n in roles if n not in spare}
     return Layout(_grouped(wide, names, origin).fields, bare=True)
 
 

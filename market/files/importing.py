@@ -138,7 +138,10 @@ def _read_sheet(
     code = options.calendar
     longest = max((found.days for found in table.symbols), key=len)
     for found in table.symbols:
-        data = dataset_of(found, table, contents, options, source)
+        declared = found.symbol.upper() in map(str.upper, settings.data.series)
+        data = dataset_of(
+            found, table, contents or ("series" if declared else None), options, source
+        )
         if not len(data.days):
             report.notes.append(f"{table.origin}: {found.symbol} has no values, and was left out.")
             continue

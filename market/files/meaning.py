@@ -100,15 +100,11 @@ def _is_series(found: Found, table: Table, options: ImportOptions) -> bool:
         return False
     # FRED dates a month or quarter on its first day, and its older files have the header DATE,ID.
     first_days = len(found.days) > 2 and (found.days == found.days.astype("datetime64[M]")).all()
-    alone = len(table.symbols) == 1
-    rate = re.fullmatch(r"(?i)\W*(rate|yield|obs.?value).*", found.close_name)
-    negative = (found.columns["close"] < 0).mean() > 0.005
-    return bool(
-        rate
-        or negative
-        or table.percent_signs
-        or (alone and (first_days or table.date_name == "DATE"))
-    )
+    close = found.columns["close"]
+    if len(table.symbols) > 1:  # in which a zero usually marks a price that is missing
+        return bool(table.percent_signs or (close < 0).mean() > 0.005)
+    like_fred = first_days or table.date_name == "DATE"
+    return bool(like_fred or table.percent_signs or not table.bare or (close <= 0).mean() > 0.005)
 
 
 def _declared_timing(found: Found, lag_days: int) -> SeriesTiming:

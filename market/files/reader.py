@@ -1,6 +1,7 @@
 """From one table to a dataset for each symbol in it."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -124,10 +125,18 @@ def _numbers(
     for role in sorted(used, key=lambda role: role != close_role):
         # 1.234 between commas is a decimal. 1,234 could be either, wherever it stands.
         unproven = usual if not mark and "," not in "".join(used[role].distinct()[0]) else None
-        columns["close" if role == close_role else role] = read_numbers(
-            used[role], mark or unproven
-        )
+        columns["close" if role == close_role else role] = _column(used[role], mark or unproven)
     return columns
+
+
+def _column(cells: Cells, mark: DecimalMark | None) -> Floats:
+    try:
+        return read_numbers(cells, mark)
+    except DataError:
+        # A spreadsheet changes the mark in numbers, and leaves it in text such as 155.56K.
+        if (own := decimal_mark([cells])) in (None, mark):
+            raise
+        return read_numbers(cells, own)
 
 
 def _symbol_of(sheet: Sheet) -> str:
@@ -144,7 +153,7 @@ def _symbol_column(layout: Layout, days: Days) -> int | None:
 
 def _by_symbol(whole: Found, cells: Cells) -> Iterator[Found]:
     texts, which = cells.distinct()
-    names = [text.strip(' \t\xa0"=') for text in texts]
+    names = [unicodedata.normalize("NFKC", text).strip(' \t"=') for text in texts]
     spellings = {name.upper(): name for name in reversed(names) if name}
     if len(spellings) > MAX_SYMBOLS:
         raise DataError(f"{cells.origin} has more than {MAX_SYMBOLS:,} symbols.", "Split it.")
@@ -165,8 +174,9 @@ def _by_symbol(whole: Found, cells: Cells) -> Iterator[Found]:
 
 def _tidied(found: Found, origin: str, options: ImportOptions) -> Found:
     """Sorted, without rows that have no close, and without repeated dates."""
+    found = replace(found, notes=[])
     try:
-        found = replace(found, symbol=checked_symbol(found.symbol), notes=[])
+        found = replace(found, symbol=checked_symbol(found.symbol.replace("/", "-")))
     except DataError as error:
         if options.symbol is None:
             remedy = f"{error.remedy} --symbol gives another name."

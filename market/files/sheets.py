@@ -89,7 +89,7 @@ def _open(file: IO[bytes], origin: str, name: str, packed: bool) -> Iterator[She
     elif start.startswith(b"\xd0\xcf\x11\xe0"):
         raise DataError(f"{origin} is an old or locked Excel file.", "Save it as xlsx or CSV.")
     else:
-        yield from _text(decoded(file.read(), origin), origin, name)
+        yield from _text(decoded(file.read()), origin, name)
 
 
 def _text(text: bytes, origin: str, name: str) -> list[Sheet | WordList]:

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 from config.errors import DataError
 from market.files.options import ImportOptions
-from market.joining import Clash, join, same_rows
+from market.joining import Clash, join
+from market.rows import same_rows
 from market.store import Dataset, Store
 from market.symbols import MAX_SYMBOL_BYTES, checked_symbol
 

@@ -17,8 +17,9 @@ _NAMES = {
     "close": "close closelast closeprice closingprice closing pxlast closeindex lastclose "
     "schluss schlusskurs zuletzt cloture dernier cierre ultimo chiusura fechamento slot slotkoers "
     "laatste zamkniecie ostatnio 收盤價 收盤指數 收盤 收市 收盘 收盘价 終値 종가",
-    "price": "price last lastprice settle settlement nav kurs cours precio prezzo preco",
-    "value": "value obsvalue rate yield level indexlevel indexvalue wert valeur valor",
+    "price": "price last lastprice level indexlevel indexvalue settle settlement nav "
+    "kurs cours precio prezzo preco",
+    "value": "value obsvalue rate yield wert valeur valor",
     "adj_close": "adjclose adjustedclose closeadj closeadjusted adjusted adjcloseprice "
     "adjustedcloseprice adjustedprice adjprice adjschluss clotureajustee cierreajustado "
     "還原收盤價 調整後終値",

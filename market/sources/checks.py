@@ -12,6 +12,7 @@ from market.coverage import mismatches
 from market.files.options import Jumps
 from market.store import Dataset
 
+_OVERLAP_ROWS = 30
 _MOST_OFF_CALENDAR = 0.1  # dates shifted by a day put a fifth of the rows on weekends
 
 
@@ -26,6 +27,9 @@ def checked_bars(
     data: Dataset, stored: Dataset | None, calendar: Calendar, last_day: date, jumps: Jumps | None
 ) -> tuple[Dataset, list[str]]:
     """Finished bars with a price, on the exchange's days, adjusted for splits up to the last."""
+    if stored and len(data.days) and data.days[0] > stored.days[0]:
+        # A shorter history only continues the stored one, since sources treat spin-offs differently.
+        data = data.only(data.days >= stored.days[-_OVERLAP_ROWS:][0])
     close = data.columns["close"]
     priced = np.isfinite(close) & (close > 0)
     finished = priced & (data.days <= np.datetime64(last_day))

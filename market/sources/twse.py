@@ -13,7 +13,7 @@ from config.data import TWSE_GROUP, DataSettings
 from config.errors import SourceError
 from market.calendar import Calendar
 from market.clock import Clock
-from market.joining import union
+from market.rows import union
 from market.sources.web import Caller
 from market.store import Dataset, DatasetInfo, Store
 

@@ -212,6 +212,24 @@ def test_the_second_source_steps_in_on_the_record(fake, fetch, clock, home, stor
     assert traded == pytest.approx(fund.close[: len(traded)])
 
 
+def test_a_shorter_second_source_never_rewrites_old_history(fake, fetch, clock, home, store):
+    fake.configure(home, keys=True)
+    fetch("SPY")
+    before = store.read("SPY").columns["close"]
+
+    def later_start_and_a_spin_off(body):
+        bars = body["bars"]["SPY"][50:]
+        return body | {
+            "bars": {"SPY": [bar | {"c": bar["c"] * 1.2} for bar in bars[:15]] + bars[15:]}
+        }
+
+    fake.fail(YAHOO, 429)
+    fake.fail(BARS, later_start_and_a_spin_off)
+    clock.sleep(WEEK)
+    assert fetch("SPY").last_day == NEXT_FRIDAY
+    assert np.array_equal(store.read("SPY").columns["close"][: len(before)], before)
+
+
 def test_dates_shifted_off_the_calendar_are_refused(fake, fetch):
     def a_day_early(body):
         result = body["chart"]["result"][0]
