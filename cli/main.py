@@ -1,5 +1,7 @@
 """The `ketfolio` command: gather the commands, and turn expected failures into a sentence."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -20,6 +22,7 @@ from cli import (
     orders,
     policies,
     report,
+    reproduce,
     run,
     setup,
     simulate,
@@ -39,7 +42,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for module in (
-    *(demo, setup, data, train, backtest, simulate, study, policies, circuits),
+    *(demo, setup, data, train, backtest, simulate, study, reproduce, policies, circuits),
     *(books, run, status, decisions, orders, report, dashboard, backup),
 ):
     app.add_typer(module.app)
@@ -84,6 +87,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     # Our packages have common names. This keeps a `config.py` or `models/` in the working folder
     # off the import path of child processes.
     os.environ["PYTHONSAFEPATH"] = "1"
+    # Collecting garbage during imports and at exit finds little, and is a fifth of a quick command.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     try:
         app(args=_home_first(list(sys.argv[1:] if argv is None else argv)), prog_name="ketfolio")
     except (KetfolioError, OSError) as error:
