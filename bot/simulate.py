@@ -78,8 +78,12 @@ def _history_book(
     if book is None:
         _require_a_decision(desk, spec, market, days)
         with desk.ledger.write() as db:
-            dates = {"opening_day": days[0], "first_decision": days[0]}
-            book = create_book(db, name, spec, cash, desk.clock.now(), **dates, is_history=True)
+            book = create_book(
+                *(db, name, spec, cash, desk.clock.now()),
+                opening_day=days[0],
+                first_decision=days[0],
+                is_history=True,
+            )
         return book, days[0]
     if not book.is_history:
         raise BookError(

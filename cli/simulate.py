@@ -41,11 +41,13 @@ def simulate(
         book = history.simulate(home, settings, policy, *dates, book_name, cash, on_progress)
     with open_ledger(home) as ledger, ledger.read() as db:
         compared = Comparer(Store(home.data), settings).compare(db, book)
-    comparison = compared.comparison
+    comparison, notes = compared.comparison, compared.notes
+    if (last_fill - compared.last.day).days > 4:
+        notes.append(f"The data ends on {compared.last.day}.")
     if as_json:
         figures = {**comparison.as_json(), **asdict(headline(comparison.daily))}
         named = {"book": book.name, "policy": book.policy}
-        print_json({**named, **figures, "equity": compared.last.equity, "notes": compared.notes})
+        print_json({**named, **figures, "equity": compared.last.equity, "notes": notes})
         return
-    print_blocks(result_blocks(comparison, None, compared.notes))
+    print_blocks(result_blocks(comparison, None, notes))
     print(f"\nSee `ketfolio report --book {book.name}` and `decisions list --book {book.name}`.")

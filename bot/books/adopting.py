@@ -13,7 +13,7 @@ from bot.cycle.lock import cycle_lock
 from bot.cycle.outcomes import conclude
 from bot.cycle.phases import run_phase
 from bot.cycle.planning import last_close
-from bot.cycle.reconcile import Tally, catch_up, compare_positions, unapplied_split
+from bot.cycle.reconcile import TOLERANCE, Tally, catch_up, compare_positions, unapplied_split
 from bot.cycle.schedule import reschedule
 from bot.cycle.times import calendar_of, current_day
 from bot.ledger.books import Book, live_book_named, update_book
@@ -100,7 +100,7 @@ def _accept(
         others = tally.outside
     today = now.astimezone(calendar_of(next(iter(books.values()))).zone).date()
     set_outside(db, name, others, today)
-    if others != tally.outside:
+    if abs(others - tally.outside) > TOLERANCE:
         done.append(f"{plain(others)} {name} belong to no book, and are left alone.")
     return done
 

@@ -10,6 +10,7 @@ from bot.cycle.settle import close_if_empty
 from bot.cycle.times import calendar_of
 from bot.ledger.books import Book, live_book_named, update_book
 from bot.ledger.decisions import latest_decision, set_execution
+from bot.ledger.halts import lift_halts
 from bot.ledger.journal import balance_of
 from bot.ledger.mismatches import WHOLE_BOOK, mismatches_of, outside, set_mismatches, set_outside
 from bot.ledger.money import ZERO
@@ -37,5 +38,7 @@ def close_book(desk: Desk, name: str, *, keep_shares: bool = False) -> Book:
         decision = latest_decision(db, book.id)
         if decision and decision.execution == "pending" and not book.is_live:
             give_up(db, book, decision, "the book was closed", now)
+        if not book.is_live:
+            lift_halts(db, book.name)
         reschedule(db, now)
     return book

@@ -26,7 +26,12 @@ _FINAL: dict[str, Status] = {
     "rejected": "rejected",
     "replaced": "expired",
 }
-_NOTES = {"rejected": "Alpaca rejected it", "replaced": "it was replaced at Alpaca"}
+_NOTES = {
+    "canceled": "Alpaca reports it canceled",
+    "expired": "it expired at the close",
+    "rejected": "Alpaca rejected it",
+    "replaced": "it was replaced at Alpaca",
+}
 _BLOCKS = ("trading_blocked", "account_blocked", "trade_suspended_by_user")
 
 

@@ -31,7 +31,8 @@ class _TimedSession(requests.Session):
         self._seconds = seconds
 
     def request(self, *args: Any, **options: Any) -> requests.Response:
-        return super().request(*args, **options, timeout=self._seconds)
+        options["timeout"] = self._seconds
+        return super().request(*args, **options)
 
 
 class Transport:
@@ -74,7 +75,8 @@ class Transport:
             sleep=self._clock.sleep,
             reraise=True,
         )
-        return retrying(self.once, call)
+        parsed: Parsed = retrying(self.once, call)
+        return parsed
 
     def _sorted(self, response: requests.Response) -> BrokerError:
         status = response.status_code

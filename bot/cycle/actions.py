@@ -4,21 +4,24 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from decimal import Decimal
 from fractions import Fraction
-from typing import Final, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from bot.ledger.books import Book
 from bot.ledger.columns import Holding
 from bot.ledger.journal import Balance, Entry, entries_between
 from bot.ledger.money import ZERO, cents, decimal, plain, shares_down
+from market.store import Floats
 from market.view import Market
+
+ActionKind = Literal["dividend", "split"]
 
 # How far apart two dates may be and still belong to one action. Splits are rare; dividends are not.
 SAME_ACTION = {"dividend": timedelta(days=20), "split": timedelta(days=400)}
-_DIVIDEND: Final = "dividend"
-_SPLIT: Final = "split"
+INFERRED = "inferred from rescaled history"
 SMALLEST_RESCALE = 5e-4  # below this, two sources merely round differently
 SMALLEST_SPLIT = 0.15  # a rescale that is smaller than this is a dividend
 
@@ -26,7 +29,7 @@ SMALLEST_SPLIT = 0.15  # a rescale that is smaller than this is a dividend
 class Action(NamedTuple):
     day: date  # the ex-date
     symbol: str
-    kind: Literal["dividend", "split"]
+    kind: ActionKind
     size: Decimal  # money for each share, or new shares for each old one, as traded the day before
     inferred: bool = False
 
@@ -36,17 +39,14 @@ def listed_actions(market: Market, start: int, stop: int) -> list[Action]:
     factor = market.split_factor[start : stop + 1]
     ratio = factor[:-1] / factor[1:]
     paid = market.dividend[start + 1 : stop + 1] * factor[:-1]
-    found = [
-        Action(
-            market.day(start + 1 + row), market.symbols[column], kind, decimal(size[row, column])
-        )
-        for kind, size, happened in (
-            (_DIVIDEND, paid, paid > 0),
-            (_SPLIT, ratio, np.abs(ratio - 1) > 1e-9),
-        )
-        for row, column in np.argwhere(happened).tolist()
-    ]
-    return sorted(found)
+
+    def found(kind: ActionKind, sizes: Floats, happened: NDArray[np.bool_]) -> list[Action]:
+        return [
+            Action(market.day(start + 1 + row), market.symbols[i], kind, decimal(sizes[row, i]))
+            for row, i in np.argwhere(happened).tolist()
+        ]
+
+    return sorted(found("dividend", paid, paid > 0) + found("split", ratio, abs(ratio - 1) > 1e-9))
 
 
 def inferred_actions(market: Market, closes: Sequence[Balance], day: date) -> list[Action]:
@@ -77,11 +77,13 @@ def is_booked(db: Connection, book: Book, market: Market, action: Action) -> boo
     """On its own day, or on another: sources move ex-dates, and list what was once inferred."""
     reach = SAME_ACTION[action.kind]
     near = (action.day - reach, action.day + reach)
-    booked = {
-        entry.day
-        for entry in entries_between(db, book.id, action.kind, action.symbol, *near)
-        if action.kind == "dividend" or abs(split_ratio(entry) / action.size - 1) < 0.01
-    }
+    booked = set()
+    for entry in entries_between(db, book.id, action.kind, action.symbol, *near):
+        ratio = split_ratio(entry) if action.kind == "split" else None
+        if ratio is None or abs(ratio / action.size - 1) < 0.01:
+            booked.add(entry.day)
+        elif booked and entry.note == INFERRED and abs(ratio * action.size - 1) < 0.01:
+            booked.remove(max(booked))  # history was rescaled ahead of the split, and then back
     if not booked or action.day in booked:
         return bool(booked)
     first, last = (market.row_until(action.day + sign * 2 * reach) for sign in (-1, 1))
@@ -100,7 +102,7 @@ def is_booked(db: Connection, book: Book, market: Market, action: Action) -> boo
 def action_entry(book: Book, action: Action, held: Holding) -> Entry:
     """What the action does to shares that were held at the close before it."""
     day, symbol, size = action.day, action.symbol, action.size
-    note = "inferred from rescaled history" if action.inferred else ""
+    note = INFERRED if action.inferred else ""
     if action.kind == "dividend":
         key = f"dividend:{symbol}"
         return income(book, Entry(day, key, "dividend", symbol, note=note), cents(held.qty * size))

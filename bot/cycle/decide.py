@@ -22,7 +22,7 @@ from bot.ledger.decisions import (
     policy_state,
     save_decision,
 )
-from bot.ledger.events import tell
+from bot.ledger.events import messages_since, tell
 from bot.ledger.journal import growth_until, last_closes
 from bot.ledger.observations import pack
 from bot.ledger.timetable import Setback
@@ -30,6 +30,8 @@ from config.errors import DataError, PolicyError
 from market.view import Market
 from portfolio.limits import apply_limits
 from portfolio.policy import Blocked, Decision, Observation, PolicySpec
+
+MOST_DATA_NOTES = 5
 
 
 def decide(desk: Desk, books: Sequence[Book]) -> Setbacks:
@@ -62,18 +64,23 @@ def _open_week(db: Connection, book: Book, now: datetime) -> date | None:
 def _decide_book(desk: Desk, book: Book, day: date, data_notes: list[str]) -> Setback | None:
     calendar, spec, now = calendar_of(book), spec_of(book), desk.clock.now()
     seen = _observe(desk, book, spec, day)
+    with desk.ledger.read() as db:
+        prior_state = policy_state(db, book.id, spec.name)
+        # `settle` has usually fetched this close already, perhaps from a fallback source.
+        fetched = (
+            [] if book.is_history else messages_since(db, book, "data", calendar.close_at(day))
+        )
+    data_notes = list(dict.fromkeys([*fetched, *data_notes]))[-MOST_DATA_NOTES:]
     deadline = open_after(calendar, day)
     if isinstance(seen, Blocked):
         if now < deadline and not book.is_history:
-            return Setback(" ".join([f"{seen.reason}.", *data_notes[:3]]), retry_by=deadline)
+            return Setback(" ".join([f"{seen.reason}.", *data_notes]), retry_by=deadline)
         with desk.ledger.write() as db:
             return record_blocked(db, book, seen, data_notes, now)
     patience = calendar.close_at(day) + STRAGGLER_WAIT
     if now < patience and not book.is_history and (late := _stragglers(desk.market(book), spec)):
         return Setback(f"waiting for the close of {', '.join(late)}", retry_by=patience)
 
-    with desk.ledger.read() as db:
-        prior_state = policy_state(db, book.id, spec.name)
     (decision,) = desk.policy(spec).decide([seen], dict(prior_state))
     _require_tradable(decision, spec)
     details = Details(

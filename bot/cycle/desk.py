@@ -21,6 +21,7 @@ from market.store import Store
 from market.view import Market
 from models.catalog import load_policy
 from portfolio.policy import Policy, PolicySpec, market_for
+from reports.wording import listed
 
 
 def connect_alpaca(desk: "Desk") -> Broker:
@@ -38,10 +39,12 @@ class Desk:
     refresh: Callable[..., Sequence[sources.Refreshed]] | None = sources.refresh
     connect: Callable[["Desk"], Broker] = connect_alpaca
     history_until: date | None = None  # a simulation reads the store once, up to this day
-    _broker: Broker | None = None
-    _policies: dict[PolicySpec, Policy] = field(default_factory=dict)
-    _markets: dict[tuple[PolicySpec, tuple[str, ...]], Market] = field(default_factory=dict)
-    _market_by_book: dict[int, Market] = field(default_factory=dict)
+    _broker: Broker | None = field(default=None, init=False)
+    _policies: dict[PolicySpec, Policy] = field(default_factory=dict, init=False)
+    _markets: dict[tuple[PolicySpec, tuple[str, ...]], Market] = field(
+        default_factory=dict, init=False
+    )
+    _market_by_book: dict[int, Market] = field(default_factory=dict, init=False)
 
     @property
     def store(self) -> Store:
@@ -89,22 +92,32 @@ class Desk:
             return {}
         with self.ledger.read() as db:
             needs = {book.id: needs_of(db, book, self.settings) for book in books}
-        notes = {}
+        troubles = {}
         for code in sorted({need.calendar for need in needs.values()}):
             alike = [need for need in needs.values() if need.calendar == code]
             symbols = sorted({symbol for need in alike for symbol in need.symbols})
             series = sorted({name for need in alike for name in need.series})
             given = (self.home, self.settings, self.clock, symbols, series)
-            for result in self.refresh(*given, calendar=Calendar(code)):
-                used = f" {result.source} was used instead." if result.fell_back else ""
-                if result.failures:
-                    notes[result.symbol] = f"{result.symbol}: {' '.join(result.failures)}{used}"
+            results = self.refresh(*given, calendar=Calendar(code))
+            troubles |= {result.symbol: result for result in results if result.failures}
         self._markets.clear()
         self._market_by_book.clear()
         return {
-            book_id: [notes[name] for name in (*need.symbols, *need.series) if name in notes]
+            book_id: _in_words(troubles[s] for s in (*need.symbols, *need.series) if s in troubles)
             for book_id, need in needs.items()
         }
+
+
+def _in_words(troubles: Iterable[sources.Refreshed]) -> list[str]:
+    """A sentence for each outcome, since an outage hits every symbol alike."""
+    by_outcome: dict[str, list[sources.Refreshed]] = {}
+    for one in troubles:
+        outcome = f"came from {one.source}" if one.fell_back else "could not be refreshed"
+        by_outcome.setdefault(outcome, []).append(one)
+    return [
+        f"{listed([one.symbol for one in alike], 5)} {outcome}: {' '.join(alike[0].failures)}"
+        for outcome, alike in by_outcome.items()
+    ]
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from bot.ledger.books import Book
 from bot.ledger.decisions import DecisionRow, decision_on, latest_decision, set_execution
 from bot.ledger.events import tell
 from bot.ledger.orders import Order, orders_of_decision, save_orders
+from reports.wording import holdings, listed
 
 WEEK_OVER = "the week ended before it could be traded"
 STOPPED = "stopped: "  # starts the note on a symbol in which broker and ledger disagree
@@ -24,7 +25,12 @@ def conclude(db: Connection, book: Book, decided_on: date, now: datetime) -> Non
     if not all(order.is_finished for order in orders):
         return
     key = f"{decided_on}/{len(orders)}"
-    short = [f"{o.side} {o.symbol} {o.status}: {o.reason}" for o in orders if o.status != "filled"]
+    last_tries = {order.symbol: order for order in sorted(orders, key=lambda o: o.attempt)}
+    short = [
+        f"{order.side} {symbol} {order.status}: {order.reason}"
+        for symbol, order in last_tries.items()
+        if order.status != "filled"
+    ]
     short += [note for note in decision.symbol_notes.values() if note.startswith(STOPPED)]
     if any(order.filled_qty for order in orders):
         set_execution(db, decision, "traded")
@@ -71,12 +77,12 @@ def reopen(db: Connection, book: Book, symbols: set[str], now: datetime) -> None
 def describe_decision(book: Book, decision: DecisionRow, previous: DecisionRow | None) -> str:
     """What it will hold, what changed, why, and until when it can be vetoed."""
     weights, before = decision.weights, previous.weights if previous else {}
-    held = ", ".join(f"{symbol} {weight:.0%}" for symbol, weight in weights.items()) or "cash"
-    sentences = [f"{decision.policy} on {decision.day}: {decision.summary}", f"Target: {held}"]
+    sentences = [f"{decision.policy} on {decision.day}: {decision.summary}"]
+    sentences.append(f"Target: {holdings(weights)}")
     for word, symbols in (("In", weights.keys() - before), ("Out", before.keys() - weights)):
         if symbols:
-            sentences.append(f"{word}: {', '.join(sorted(symbols))}")
-    if weights == before:
+            sentences.append(f"{word}: {listed(sorted(symbols))}")
+    if previous and weights == before:
         sentences.append("No change from last week")
     calendar = calendar_of(book)
     due = trades_at(calendar, decision.day)
@@ -85,7 +91,7 @@ def describe_decision(book: Book, decision: DecisionRow, previous: DecisionRow |
             f"It trades on {due.astimezone(calendar.zone):%a %Y-%m-%d at %H:%M %Z}, unless you "
             "run `ketfolio halt` first"
         )
-    sentences += [*decision.limits_applied, *decision.data_notes[:3]]
+    sentences += [*decision.limits_applied, *decision.data_notes]
     return " ".join(f"{sentence.rstrip('.')}." for sentence in sentences)
 
 
@@ -93,6 +99,6 @@ def _describe_fills(orders: Sequence[Order]) -> str:
     parts = []
     for side, verb in (("sell", "Sold"), ("buy", "Bought")):
         if fills := [order for order in orders if order.side == side and order.filled_qty]:
-            symbols = ", ".join(sorted({order.symbol for order in fills}))
+            symbols = listed(sorted({order.symbol for order in fills}))
             parts.append(f"{verb} {symbols} for {sum(o.filled_value for o in fills):,.2f}.")
     return " ".join(parts)

@@ -10,7 +10,7 @@ from bot.cycle.desk import Desk
 from bot.cycle.outcomes import conclude
 from bot.cycle.reconcile import catch_up, compare_positions
 from bot.cycle.setbacks import Setbacks
-from bot.cycle.times import STRAGGLER_WAIT, calendar_of, last_reported_day, open_after
+from bot.cycle.times import STRAGGLER_WAIT, open_after, reported_at
 from bot.cycle.valuing import Valuing
 from bot.ledger.books import Book, update_book
 from bot.ledger.events import tell
@@ -20,6 +20,7 @@ from bot.ledger.timetable import Setback
 from market.calendar import Calendar
 from market.view import MAX_GAP_DAYS, Market
 from portfolio.readiness import MAX_MISSING_SHARE
+from reports.wording import listed
 
 
 def settle(desk: Desk, books: Sequence[Book]) -> Setbacks:
@@ -52,17 +53,17 @@ def _settle_book(
     valuing.book_late_actions()
     stop, setback = _ready_until(db, book, market, now)
     valuing.value_until(stop)
-    if data_notes:
-        tell(db, now, book, "data", " ".join(data_notes[:3]), market.day(last))
+    for note in data_notes:
+        tell(db, now, book, "data", note, f"{market.day(last)}/{note}")
     if book.broker == "sim":
         for order in unfinished_orders(db, book.id):
             if now >= _expires_at(market.calendar, order):
                 save_orders(db, [without_bar(order)], now)
                 conclude(db, book, order.decided_on, now)
     close_if_empty(db, book)
-    if last_closes(db, book.id, 1)[0].day >= last_reported_day(calendar_of(book), now):
+    if setback is None or last_closes(db, book.id, 1)[0].day >= market.day(last):
         return None
-    return setback._replace(problem=" ".join([setback.problem, *data_notes[:3]]))
+    return setback._replace(problem=" ".join([setback.problem, *data_notes]))
 
 
 def close_if_empty(db: Connection, book: Book) -> Book:
@@ -74,30 +75,39 @@ def close_if_empty(db: Connection, book: Book) -> Book:
     return book
 
 
-def _ready_until(db: Connection, book: Book, market: Market, now: datetime) -> tuple[int, Setback]:
+def _ready_until(
+    db: Connection, book: Book, market: Market, now: datetime
+) -> tuple[int, Setback | None]:
     """The last row whose bars are in or are no longer waited for, and what the next one lacks."""
     (valued,) = last_closes(db, book.id, 1)
     held = valued.after(entries_after(db, book.id, valued.day)).holdings
-    last, start = len(market.days) - 1, market.row_until(valued.day)
+    calendar, last, start = market.calendar, len(market.days) - 1, market.row_until(valued.day)
     newest = dict(zip(market.symbols, (last - market.price_age[-1]).tolist(), strict=True))
     watched = {*book.spec["universe"], *held}
-    rows = sorted(newest[symbol] for symbol in watched)
+    trading = {symbol for symbol in watched if newest[symbol] >= start - MAX_GAP_DAYS} or watched
     # A fund or two may stop trading. More than that at once is an outage of the data.
-    rows = [row for row in rows if row >= start - MAX_GAP_DAYS] or rows[-1:]
+    rows = sorted(newest[symbol] for symbol in trading)
     stop = rows[min(max(1, int(MAX_MISSING_SHARE * len(rows))), len(rows) - 1)]
-    deadlines = []
-    patience = market.calendar.close_at(market.day(last)) + STRAGGLER_WAIT
-    if now < patience and any(0 < last - newest[symbol] <= MAX_GAP_DAYS for symbol in held):
-        stop, deadlines = min(stop, last - 1), [patience]
-    for order in unfinished_orders(db, book.id) if book.broker == "sim" else ():
-        row, expires_at = market.row_until(order.day), _expires_at(market.calendar, order)
-        if order.day <= market.day(last) and newest[order.symbol] < row and now < expires_at:
-            stop, deadlines = min(stop, row - 1), [*deadlines, expires_at]
+
+    # Single funds are waited for a while: longer where an order depends on the bar.
+    awaited = [
+        (symbol, last, calendar.close_at(market.day(last)) + STRAGGLER_WAIT) for symbol in held
+    ]
+    if book.broker == "sim":
+        awaited += [
+            (order.symbol, market.row_until(order.day), open_after(calendar, order.day))
+            for order in unfinished_orders(db, book.id)
+            if order.day <= market.day(last)
+        ]
+    retry_by = reported_at(calendar, calendar.next_trading_day(market.day(last)))
+    for symbol, row, until in awaited:
+        if symbol in trading and newest[symbol] < row and now < until:
+            stop, retry_by = min(stop, row - 1), min(retry_by, until)
     lacking = min(max(stop, start) + 1, last)
-    late = sorted(symbol for symbol in watched if newest[symbol] < lacking)
-    named = ", ".join(late[:5]) + (", ..." if len(late) > 5 else "")
-    problem = f"There is no close for {named} on {market.day(lacking)} yet."
-    return stop, Setback(problem, retry_by=min(deadlines, default=None))
+    if not (late := sorted(symbol for symbol in trading if newest[symbol] < lacking)):
+        return stop, None
+    problem = f"There is no close for {listed(late, 5)} on {market.day(lacking)} yet."
+    return stop, Setback(problem, retry_by=retry_by)
 
 
 def _expires_at(calendar: Calendar, order: Order) -> datetime:

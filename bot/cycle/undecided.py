@@ -37,7 +37,7 @@ def record_blocked(
         row = _undecided(book, blocked.day, "blocked", blocked.reason, latest, now)
         save_decision(db, latest := row._replace(data_notes=data_notes))
         message = f"No decision on {blocked.day}, so holdings stay: {blocked.reason}."
-        tell(db, now, book, "blocked", " ".join([message, *data_notes[:3]]), blocked.day)
+        tell(db, now, book, "blocked", " ".join([message, *data_notes]), blocked.day)
     return Setback(blocked.reason) if is_provisional(book, latest, now) else None
 
 

@@ -87,7 +87,7 @@ def policy_state(db: Connection, book_id: int, policy: str) -> dict[str, Any]:
 
 
 def save_decision(db: Connection, decision: DecisionRow, details: Details | None = None) -> None:
-    (saved,) = db.execute(insert(decisions), decision._asdict()).inserted_primary_key or ()
+    saved = db.execute(insert(decisions), decision._asdict()).lastrowid
     if details:
         db.execute(insert(decision_details), {"decision_id": saved, **details._asdict()})
 

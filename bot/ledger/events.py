@@ -40,6 +40,12 @@ def tell(db: Connection, at: datetime, book: Book, kind: str, message: str, key:
         record_event(db, at, book.name, kind, message, key=str(key), urgent=kind in _URGENT)
 
 
+def messages_since(db: Connection, book: Book, kind: str, since: datetime) -> list[str]:
+    """Oldest first."""
+    wanted = (events.c.book == book.name, events.c.kind == kind, events.c.at >= since)
+    return list(db.scalars(select(events.c.message).where(*wanted).order_by(events.c.id)))
+
+
 def untold_events(db: Connection) -> list[Event]:
     """Oldest first."""
     untold = select(*events.c[Event._fields]).where(events.c.told_at.is_(None))

@@ -5,7 +5,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, insert, select
+from sqlalchemy import Connection, Date, Integer, bindparam, delete, insert, select
 
 from bot.ledger.columns import Holding
 from bot.ledger.money import ZERO
@@ -84,7 +84,7 @@ class Balance(NamedTuple):
         return moved._replace(growth=self.growth * change)
 
 
-_BOOK, _DAY = bindparam("book_id"), bindparam("day")
+_BOOK, _DAY = bindparam("book_id", type_=Integer), bindparam("day", type_=Date)
 _CLOSES = (
     select(*valuations.c[Balance._fields[:-1]], marks.c.holdings)
     .join(marks, (marks.c.book_id == valuations.c.book_id) & (marks.c.day == valuations.c.day))
@@ -96,11 +96,15 @@ _ENTRIES_AFTER = (
     .where(entries.c.book_id == _BOOK, entries.c.day > _DAY)
     .order_by(entries.c.day, entries.c.id)
 )
-_ENTRIES_BETWEEN = select(*entries.c[Entry._fields]).where(
-    entries.c.book_id == _BOOK,
-    entries.c.day.between(_DAY, bindparam("last")),
-    entries.c.kind == bindparam("kind"),
-    entries.c.symbol == bindparam("symbol"),
+_ENTRIES_BETWEEN = (
+    select(*entries.c[Entry._fields])
+    .where(
+        entries.c.book_id == _BOOK,
+        entries.c.day.between(_DAY, bindparam("last")),
+        entries.c.kind == bindparam("kind"),
+        entries.c.symbol == bindparam("symbol"),
+    )
+    .order_by(entries.c.day, entries.c.id)
 )
 _GROWTH = (
     select(valuations.c.day, valuations.c.growth)
@@ -112,7 +116,7 @@ _GROWTH = (
 def last_closes(db: Connection, book_id: int, count: int) -> list[Balance]:
     """The latest valuations, oldest first. Every book has at least one."""
     rows = db.execute(_LAST_CLOSES, {"book_id": book_id, "count": count})
-    return [Balance(*row) for row in rows][::-1]
+    return [Balance._make(row) for row in rows][::-1]
 
 
 def entries_after(db: Connection, book_id: int, day: date = date.min) -> list[Entry]:

@@ -1,4 +1,4 @@
-"""The paper account: cash, positions and day market orders, which fill as the clock moves."""
+"""The paper account: cash, positions and day orders, which fill as the clock moves."""
 
 import uuid
 from collections import defaultdict, deque
@@ -83,7 +83,9 @@ class Account:
         self.lag_polls -= 1
         return self._positions_before_fill
 
-    def submit(self, symbol, side, qty=None, notional=None, client_order_id=None, outcome=None):
+    def submit(
+        self, symbol, side, qty=None, notional=None, client_order_id=None, outcome=None, limit=None
+    ):
         """Accept an order as Alpaca would, or raise its refusal."""
         client_order_id = client_order_id or str(uuid.uuid4())
         if client_order_id in self.orders:
@@ -93,7 +95,9 @@ class Account:
         except KeyError:
             raise Refusal(422, UNPROCESSABLE, f'asset "{symbol}" not found') from None
         qty = (notional / price).quantize(NANO, ROUND_DOWN) if notional else decimal(qty)
-        reserved_price = price if notional else price * BUY_CUSHION
+        reserved_price = limit or (price if notional else price * BUY_CUSHION)
+        if limit and limit < price:
+            outcome = Outcome(ending="expired")
         self._check_asset(symbol, qty)
         self._check_wash_trade(symbol, side)
         if side == "buy":
@@ -106,6 +110,7 @@ class Account:
             *(now, max(now, opens), closes, reserved_price),
             outcome or self._take_outcome(symbol, side),
             status="pending_new" if opens <= now else "accepted",
+            limit_price=limit,
         )
         self.orders[client_order_id] = order
         self._open.append(order)

@@ -12,7 +12,6 @@ from tests.kit.alpaca.orders import (
     Refusal,
     asset_id,
     decimal,
-    stamp,
     text,
 )
 
@@ -128,8 +127,11 @@ def _calendar(account, query):
 
 
 def _submit(account, body):
-    if (body.get("type"), body.get("time_in_force")) != ("market", "day"):
-        raise Refusal(422, BAD_PARAMETER, "the stand-in takes day market orders only")
+    limit = _amount(body, "limit_price", 2)
+    if (body.get("type"), body.get("time_in_force")) != ("limit" if limit else "market", "day"):
+        raise Refusal(422, BAD_PARAMETER, "the stand-in takes day market and limit orders only")
+    if limit and (body.get("side") != "buy" or "notional" in body):
+        raise Refusal(422, BAD_PARAMETER, "the stand-in takes limits on buys by quantity only")
     if body.get("side") not in ("buy", "sell"):
         raise Refusal(422, BAD_PARAMETER, "invalid side")
     if len(body.get("client_order_id", "")) > 128:
@@ -139,8 +141,8 @@ def _submit(account, body):
         raise Refusal(422, BAD_PARAMETER, "exactly one of qty and notional is required")
     if notional is not None and notional < 1:
         raise Refusal(422, UNPROCESSABLE, "notional amount must be >= 1.00")
-    order = account.submit(body["symbol"], body["side"], qty, notional, body.get("client_order_id"))
-    return order.as_json()
+    name = body.get("client_order_id")
+    return account.submit(body["symbol"], body["side"], qty, notional, name, limit=limit).as_json()
 
 
 def _amount(body, name, places):
@@ -212,18 +214,6 @@ def _activities(account, query, kind=None):
     return rows[: min(int(query.get("page_size", 100)), 100)]
 
 
-def _latest_trades(account, query):
-    """From the market data host, which a client must be pointed here separately to reach."""
-    trade = {"t": stamp(account.clock.now()), "x": "V", "s": 100, "c": [" "], "i": 1, "z": "B"}
-    trades = {}
-    for symbol in query["symbols"].split(","):
-        try:
-            trades[symbol] = {**trade, "p": float(account.price(symbol))}
-        except KeyError:
-            continue
-    return {"trades": trades}
-
-
 def _within(moment, query):
     def bound(name):
         parsed = datetime.fromisoformat(query[name])
@@ -251,5 +241,4 @@ _ROUTES = (
     ("GET", "orders:by_client_order_id", _order_by_client_id),
     ("GET", "orders/(.+)", _order),
     ("DELETE", "orders/(.+)", _cancel),
-    ("GET", "stocks/trades/latest", _latest_trades),
 )

@@ -42,6 +42,7 @@ class Order:
     filled_qty: Decimal = Decimal(0)
     filled_value: Decimal = Decimal(0)
     ended_at: datetime | None = None
+    limit_price: Decimal | None = None
 
     @property
     def is_open(self):
@@ -67,7 +68,8 @@ class Order:
             "updated_at": stamp(self.ended_at or self.submitted_at),
             "expires_at": stamp(self.expires_at),
             **ended,
-            **dict.fromkeys(("replaced_by", "replaces", "legs", "limit_price", "stop_price")),
+            **dict.fromkeys(("replaced_by", "replaces", "legs", "stop_price")),
+            "limit_price": text(self.limit_price),
             "asset_id": asset_id(self.symbol),
             "asset_class": "us_equity",
             "symbol": self.symbol,
@@ -77,8 +79,7 @@ class Order:
             "filled_qty": text(self.filled_qty),
             "filled_avg_price": text(average),
             "order_class": "",
-            "order_type": "market",
-            "type": "market",
+            **dict.fromkeys(("order_type", "type"), "limit" if self.limit_price else "market"),
             "time_in_force": "day",
             "extended_hours": False,
             "status": (self.outcome.shown_as or self.status) if self.is_open else self.status,
