@@ -1,5 +1,6 @@
 """The real closes that skfolio ships, which need neither a key nor a network."""
 
+import numpy as np
 import pandas as pd
 
 from market.store import Dataset, DatasetInfo, Store
@@ -28,4 +29,6 @@ def _dataset(symbol: str, closes: "pd.Series[float]", groups: tuple[str, ...]) -
         fetchable=False,
         groups=groups,
     )
-    return Dataset(info, closes.index.to_numpy("datetime64[D]"), {"close": closes.to_numpy(float)})
+    return Dataset(
+        info, closes.index.to_numpy("datetime64[D]"), {"close": closes.to_numpy(np.float64)}
+    )
