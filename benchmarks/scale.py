@@ -5,6 +5,8 @@ import shlex
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 import requests
@@ -28,7 +30,7 @@ sys.exit(code)
 
 # In order: later commands use what earlier ones made.
 _COMMANDS = """
-    data import {files} --home {spare}
+    data import {files} --replace
     data list
     data show SPY --json
     train index --quick
@@ -110,15 +112,14 @@ def scale(quick: bool) -> Iterator[Result]:
 
 def _tour(size: Size) -> dict[str, Cost]:
     print(f"Timing every command with {size}", file=sys.stderr)
-    with made_up_home(size.funds, size.years) as home, made_up_home(0, 1) as spare:
+    with made_up_home(size.funds, size.years) as home, TemporaryDirectory() as outside:
         for preset in ("index", "sectors"):
             train_briefly(home, preset, until=years_ago(1))
         policies = ["sectors", "momentum", "index", "trend"] * size.books
         add_live_books(home, policies[: size.books], weeks=13)
         values = {
-            "files": _write_files(home, spare),
-            "spare": spare.root / "home",
-            "archive": spare.root / "backup.zip",
+            "files": _write_files(home, Path(outside, "files")),
+            "archive": shlex.quote(f"{outside}/backup.zip"),
             "dates": f"--from {years_ago(size.years - 2)} --to {years_ago(0)}",
             "recently": years_ago(1),
         }
@@ -130,9 +131,9 @@ def _tour(size: Size) -> dict[str, Cost]:
         return costs | _pages(home)
 
 
-def _write_files(home: Home, spare: Home) -> str:
+def _write_files(home: Home, folder: Path) -> str:
     """The stored prices as CSV files."""
-    store, folder = Store(home.data), spare.root / "files"
+    store = Store(home.data)
     folder.mkdir()
     for info in store.infos():
         if info.kind == "prices":

@@ -41,9 +41,12 @@ def ppo(quick: bool) -> Iterator[Result]:
             overrides = market | {"backbone": backbone, "ppo.epochs": epochs}
             ours, card = _ours(home, "paper-ppo", overrides, quick)
             assert isinstance(card.preset, RotationPreset)
-            model, steps = training_peers.ppo(card.preset), training_peers.PPO_ROLLOUT_STEPS
-            peer = _theirs(f"SB3 PPO{' with PennyLane' * (backbone == 'qnn')}", model, steps)
-            yield faster(f"`train paper-ppo`, {name}", ours, peer, target, steps=True)
+            library = "SB3 PPO with PennyLane" if backbone == "qnn" else "SB3 PPO"
+            # One environment is SB3's default, and 64 is its best.
+            for count, environments in ((1, "1 environment"), (64, "64 environments")):
+                model = training_peers.ppo(card.preset, count)
+                peer = _theirs(f"{library}, {environments}", model, model.n_steps * count)
+                yield faster(f"`train paper-ppo`, {name}", ours, peer, target, steps=True)
 
 
 def _ours(home: Home, name: str, overrides: Mapping[str, Any], quick: bool) -> tuple[Timed, Card]:

@@ -18,8 +18,7 @@ from config.timing import TimingPreset
 from models.circuits import library
 from models.circuits.circuit import Circuit
 
-PPO_ROLLOUT_STEPS = 640
-_PPO_ENVIRONMENTS = 64  # batches the rollout, and leaves the updates as they are
+_PPO_ROLLOUT_STEPS = 128
 
 
 def a2c(preset: TimingPreset, n_inputs: int, quantum: bool) -> A2C:
@@ -42,13 +41,14 @@ def a2c(preset: TimingPreset, n_inputs: int, quantum: bool) -> A2C:
     )
 
 
-def ppo(preset: RotationPreset) -> PPO:
+def ppo(preset: RotationPreset, n_environments: int) -> PPO:
+    """More environments batch the rollout, and leave the updates as they are."""
     window, sectors = preset.rotation.window, len(preset.universe)
     n_features = sectors * len(preset.rotation.features)
     return PPO(
         "MlpPolicy",
-        DummyVecEnv([lambda: _Noise((window, n_features), sectors + 1)] * _PPO_ENVIRONMENTS),
-        n_steps=PPO_ROLLOUT_STEPS // _PPO_ENVIRONMENTS,
+        DummyVecEnv([lambda: _Noise((window, n_features), sectors + 1)] * n_environments),
+        n_steps=_PPO_ROLLOUT_STEPS // n_environments,
         batch_size=preset.ppo.batch_size,
         n_epochs=preset.ppo.updates,
         ent_coef=preset.ppo.entropy_bonus,

@@ -11,7 +11,7 @@ from cli.output import print_json, print_table, printable
 from config.errors import SettingsError
 
 if TYPE_CHECKING:
-    from models.circuits.trained import Change
+    from models.circuits.trained import Change, Rerun
     from portfolio.policy import Policy
 
 app = typer.Typer()
@@ -26,7 +26,7 @@ _CHANGES_SHOWN = 20
 
 @circuits.command()
 def draw(ctx: typer.Context, policy: TrainedName, as_json: AsJson = False) -> None:
-    """Draw each circuit with its trained angles. Inputs are drawn as zeros."""
+    """Draw each circuit with its trained angles. An input is drawn as x."""
     from models.circuits import tools
     from models.circuits.trained import quantum_network
 
@@ -100,28 +100,42 @@ def rerun(
     days = decision_days(loaded.spec, market, first_fill, last_fill)
     with progress_bar() as on_progress:
         result = trained.rerun(loaded, market, days, device, shots, noise, seed, on_progress)
-    if as_json:
-        print_json(
-            {
-                **{"policy": policy, "device": device, "shots": shots, "noise": noise},
-                "seed": seed,
-                "decisions": result.n_decisions,
-                "blocked": result.n_blocked,
-                "changed": len(result.changes),
-                "changes": [
-                    {"date": c.day, "exact": c.exact, "rerun": c.rerun, "moved": c.moved}
-                    for c in result.changes
-                ],
-            }
-        )
+    if not as_json:
+        _print_rerun(result)
         return
-    print(f"{len(result.changes)} of {result.n_decisions} decisions changed.")
+    print_json(
+        {
+            "policy": policy,
+            "device": device,
+            "shots": shots,
+            "noise": noise,
+            "seed": seed,
+            "decisions": result.n_decisions,
+            "blocked": result.n_blocked,
+            "changed": len(result.changes),
+            "partings": result.n_partings,
+            "changes": [
+                {"date": one.day, "exact": one.exact, "rerun": one.rerun, "moved": one.moved}
+                for one in result.changes
+            ],
+        }
+    )
+
+
+def _print_rerun(result: "Rerun") -> None:
+    changes = result.changes
+    print(f"{len(changes)} of {result.n_decisions} decisions changed.")
+    if len(changes) > result.n_partings:
+        print(
+            f"{result.n_partings} of them started from the same holdings as the exact run. "
+            "The others came straight after an earlier change."
+        )
     if result.n_blocked:
         print(f"Another {result.n_blocked} could not be made, for want of data.")
-    if result.changes:
-        rows = map(_row, result.changes[:_CHANGES_SHOWN])
+    if changes:
+        rows = map(_row, changes[:_CHANGES_SHOWN])
         print_table(["Date", "Exact", "Rerun", "Equity moved"], rows, right=3)
-    if len(result.changes) > _CHANGES_SHOWN:
+    if len(changes) > _CHANGES_SHOWN:
         print(f"These are the first {_CHANGES_SHOWN}. --json lists them all.")
 
 

@@ -62,15 +62,15 @@ def run_on(
 
 
 def draw(network: nn.Module) -> dict[str, str]:
-    """A text drawing of each circuit, with its trained angles. Inputs are drawn as zeros."""
+    """A text drawing of each circuit, with its trained angles. An input is drawn as x."""
     import pennylane as qml
 
     return {
         name: qml.drawer.tape_text(
-            layer.circuit.tape(np.zeros(layer.circuit.n_inputs), _weights(layer)),
+            layer.circuit.tape(np.full(layer.circuit.n_inputs, np.nan), _weights(layer)),
             wire_order=range(layer.circuit.n_qubits),
             decimals=2,
-        )
+        ).replace("(nan)", "(x)──")
         for name, layer in circuit_layers(network).items()
     }
 

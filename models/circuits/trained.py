@@ -22,6 +22,7 @@ class Change:
     day: date
     exact: Weights
     rerun: Weights
+    follows_a_change: bool  # the two runs came to this day with different targets
 
     @property
     def moved(self) -> float:
@@ -37,6 +38,11 @@ class Rerun:
     n_decisions: int
     n_blocked: int
     changes: list[Change]
+
+    @property
+    def n_partings(self) -> int:
+        """How often the runs came to a day with the same targets and left with different ones."""
+        return sum(not change.follows_a_change for change in self.changes)
 
 
 def drawings(policy: Policy) -> dict[str, str]:
@@ -83,8 +89,12 @@ def rerun(
             on_progress("Deciding", len(again), len(usable))
     finally:
         run_on(network)
-    pairs = (Change(a.day, a.weights, b.weights) for a, b in zip(exact, again, strict=True))
-    return Rerun(len(usable), len(seen) - len(usable), [c for c in pairs if c.moved > _ROUNDING])
+    changes, differed = [], False
+    for one, other in zip(exact, again, strict=True):
+        change = Change(one.day, one.weights, other.weights, differed)
+        if differed := change.moved > _ROUNDING:
+            changes.append(change)
+    return Rerun(len(usable), len(seen) - len(usable), changes)
 
 
 def _network(policy: Policy) -> nn.Module:

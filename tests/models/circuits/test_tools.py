@@ -99,6 +99,7 @@ def test_what_cannot_run_is_refused_with_a_reason(layer, inputs):
 def test_drawings_show_the_trained_angles(layer):
     drawings = draw(nn.ModuleDict({"actor": layer, "head": nn.Linear(4, 1)}))
     assert list(drawings) == ["actor"]
+    assert drawings["actor"].count("RX(x)") == 4
     assert all(f"RY({weight:.2f})" in drawings["actor"] for weight in layer.weights.tolist())
 
 
