@@ -29,6 +29,4 @@ def _dataset(symbol: str, closes: "pd.Series[float]", groups: tuple[str, ...]) -
         fetchable=False,
         groups=groups,
     )
-    return Dataset(
-        info, closes.index.to_numpy("datetime64[D]"), {"close": closes.to_numpy(np.float64)}
-    )
+    return Dataset(info, closes.index.to_numpy("datetime64[D]"), {"close": np.asarray(closes)})

@@ -36,9 +36,7 @@ def sharpe_difference(
     shared = daily.index.intersection(baseline.index)
     if len(shared) < MIN_WEEKS_TO_ANNUALISE:
         return None
-    ours, theirs = (
-        excess_returns(one.loc[shared]).to_numpy(np.float64) for one in (daily, baseline)
-    )
+    ours, theirs = (np.asarray(excess_returns(one.loc[shared])) for one in (daily, baseline))
     return paired_interval(ours, theirs, seed) if len(ours) >= MIN_WEEKS_TO_ANNUALISE else None
 
 

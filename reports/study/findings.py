@@ -61,9 +61,7 @@ def mean_sharpe(variant: Variant) -> float:
 def findings_of(outcomes: Outcomes, trial_sharpes: Sequence[float]) -> Findings:
     """`trial_sharpes` has the annual ratio of everything ever tried on these weeks."""
     baselines = [
-        BaselineFinding(
-            name, headline(daily), sharpe_interval(excess_returns(daily).to_numpy(np.float64))
-        )
+        BaselineFinding(name, headline(daily), sharpe_interval(np.asarray(excess_returns(daily))))
         for name, daily in outcomes.baselines.items()
     ]
     main = next(iter(outcomes.baselines.values()))
@@ -117,7 +115,7 @@ def _finding(variant: Variant, main: pd.DataFrame, trials: Sequence[float]) -> V
             max_drawdown=float(means["max_drawdown"]),
         ),
         sharpe=sharpe,
-        against_baseline=paired_interval(excess, excess_returns(main).to_numpy(np.float64)),
+        against_baseline=paired_interval(excess, np.asarray(excess_returns(main))),
         sharpe_by_seed=sharpe_ratios(excess).tolist(),
         deflated_sharpe=deflated_sharpe(excess, trials),
         exposure=float(np.mean([run.daily["exposure"].mean() for run in variant.runs])),

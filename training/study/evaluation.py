@@ -123,7 +123,7 @@ def _trial(
         n_seeds=len(variant.runs),
         sharpe=mean_sharpe(variant),
         baseline=baseline,
-        baseline_sharpe=float(sharpe_ratios(excess_returns(daily).to_numpy(np.float64))),
+        baseline_sharpe=float(sharpe_ratios(np.asarray(excess_returns(daily)))),
         n_fits=len(folds),
         n_degenerate_fits=sum(fold.degeneracy is not None for fold in folds),
     )
