@@ -57,7 +57,7 @@ def status(ctx: typer.Context, book: BookFilter = None, as_json: AsJson = False)
     if ahead:
         service = "is running" if running else "is not running: start `ketfolio run`, or use cron"
         lines += [("" if problems else "Healthy. ") + f"The service {service}."]
-        lines += _next_runs(ahead, now)
+        lines += next_runs(ahead, now)
     if lines:
         print(*map(printable, lines), "", sep="\n")
     print_books(summaries)
@@ -110,7 +110,7 @@ def resume(ctx: typer.Context, book: BookFilter = None, as_json: AsJson = False)
         print(f"{name or 'Trading'} {'has resumed' if n_lifted else 'was not halted'}.")
 
 
-def _next_runs(ahead: list["Task"], now: datetime) -> list[str]:
+def next_runs(ahead: list["Task"], now: datetime) -> list[str]:
     """The soonest run of each phase, in the exchange's time and the machine's."""
     lines = []
     for task in {task.phase: task for task in reversed(ahead)}.values():

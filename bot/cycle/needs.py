@@ -5,6 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from bot.ledger.books import Book
+from bot.ledger.decisions import latest_decision
 from bot.ledger.journal import entries_after, last_closes
 from bot.ledger.orders import unfinished_orders
 from config.settings import Settings
@@ -22,10 +23,15 @@ def spec_of(book: Book) -> PolicySpec:
 
 
 def symbols_in_use(db: Connection, book: Book) -> set[str]:
-    """Those held at the last valuation, traded since, or on order."""
+    """Those held at the last valuation, traded since, on order, or decided on but not ordered."""
     (last,) = last_closes(db, book.id, 1)
-    traded = {entry.symbol for entry in entries_after(db, book.id, last.day) if entry.qty}
-    return {*last.holdings, *traded, *(order.symbol for order in unfinished_orders(db, book.id))}
+    decision = latest_decision(db, book.id)
+    return {
+        *last.holdings,
+        *(entry.symbol for entry in entries_after(db, book.id, last.day) if entry.qty),
+        *(order.symbol for order in unfinished_orders(db, book.id)),
+        *(decision.weights if decision and decision.execution == "pending" else ()),
+    }
 
 
 def needs_of(db: Connection, book: Book, settings: Settings) -> Needs:

@@ -73,10 +73,10 @@ def decisions_of(db: Connection, book_id: int) -> list[DecisionRow]:
     return [DecisionRow(*row) for row in db.execute(_NEWEST_FIRST, {"book_id": book_id})][::-1]
 
 
-def details_of(db: Connection, decision: DecisionRow) -> Details | None:
+def details_of(db: Connection, decision_id: int) -> Details | None:
     """None for a week that was blocked or missed."""
     wanted = select(*decision_details.c[Details._fields])
-    row = db.execute(wanted.where(decision_details.c.decision_id == decision.id)).first()
+    row = db.execute(wanted.where(decision_details.c.decision_id == decision_id)).first()
     return Details(*row) if row else None
 
 

@@ -179,7 +179,7 @@ class World:
         return self.read(timetable.health, self.clock.now()).problems
 
     def check(self, outside=()):
-        """Each book is the sum of its journal and of its orders, and all of them are the account."""
+        """Each book is the sum of its journal and orders, and together they are the account."""
         held, spent = dict(outside), Decimal(0)
         for book in self.read(all_books):
             balance, entries = self.balance(book.name), self.entries(book.name)

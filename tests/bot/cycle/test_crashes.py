@@ -3,7 +3,6 @@
 import copy
 import shutil
 from contextlib import contextmanager
-from itertools import count
 
 import pytest
 
@@ -94,11 +93,12 @@ def kill_everywhere(world, scratch, moments):
         return outcome(world)
 
     expected = run(-2)
-    for points in count():
+    points = 0
+    while world.ledger.fuse.left < 0:
         assert run(points) == expected, f"killed at point {points}"
-        if world.ledger.fuse.left >= 0:
-            world.ledger.close()
-            return points
+        points += 1
+    world.ledger.close()
+    return points
 
 
 @pytest.fixture

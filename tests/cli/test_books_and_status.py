@@ -1,0 +1,79 @@
+import subprocess
+import sys
+
+import pytest
+
+from tests.kit.market import write_market
+
+
+@pytest.fixture
+def added(ketfolio):
+    return ketfolio("books", "add", "main", "--policy", "trend", "--cash", "$12,500.50", "--json")
+
+
+def test_an_empty_home_says_how_to_add_a_book_and_stays_empty(ketfolio, home):
+    assert "ketfolio books add" in ketfolio("status").out
+    assert ketfolio("books", "list", "--json").json == []
+    assert ketfolio("status", "--json").json["healthy"]
+    assert "no book called" in ketfolio("books", "fund", "main", "5").err
+    assert not home.root.exists()
+
+
+def test_a_book_is_added_funded_and_closed(ketfolio, added):
+    assert added.json["equity"] == 12_500.50
+    assert "no data yet for SPY" in added.json["messages"][-1]
+    assert ketfolio("books", "fund", "main", "-500.50", "--json").json["cash"] == 12_000
+    assert "Next decide" in ketfolio("status").out
+    assert ketfolio("books", "close", "main").out == "main is closed.\n"
+    assert [book["status"] for book in ketfolio("books", "list", "--json").json] == ["closed"]
+    assert ketfolio("status", "--json").json["next_run"] is None
+
+
+@pytest.mark.parametrize(
+    ("args", "words"),
+    [
+        ("add MAIN --policy trend", "already a book called main"),
+        ("add ../up --policy trend", "cannot name a book"),
+        ("add b --policy trends", "trend"),
+        ("add b --policy trend --cash 0", "positive"),
+        ("add b --policy trend --cash 1,5", "not an amount"),
+        ("add b --policy trend --cash nan", "not an amount"),
+        ("add b --policy trend --broker live", "sim"),
+        ("add b --policy trend --broker alpaca", "no Alpaca keys"),
+        ("fund mian 5", "Did you mean main?"),
+        ("adopt main", "is simulated"),
+    ],
+)
+def test_bad_input_is_named_and_changes_nothing(ketfolio, added, args, words):
+    ran = ketfolio("books", *args.split())
+    assert ran.code and words in ran.err
+    assert [book["equity"] for book in ketfolio("books", "list", "--json").json] == [12_500.50]
+
+
+def test_halt_and_resume_for_one_book_and_for_all(ketfolio, added):
+    ketfolio("halt", "--reason", "[red]\x1b[2J")
+    shown = ketfolio("status").out
+    assert "[red]" in shown and "\x1b" not in shown
+    ketfolio("halt", "--book", "main")
+    assert ketfolio("resume", "--book", "main", "--json").json["still_halted"]
+    assert ketfolio("resume").out == "Trading has resumed.\n"
+    assert ketfolio("status", "--json").json["books"][0]["halt"] is None
+
+
+def test_simulate_prints_the_backtests_figures_and_marks_the_book(ketfolio, store):
+    write_market(store)
+    dates = ("trend", "--from", "2024-01-01", "--to", "2025-06-30", "--json")
+    simulated = ketfolio("simulate", *dates, "--book", "past").json
+    assert simulated["cagr"] == pytest.approx(ketfolio("backtest", *dates).json["cagr"], abs=1e-5)
+    assert "The data ends on 2024-12-31." in simulated["notes"]
+    (book,) = ketfolio("status", "--json").json["books"]
+    assert (book["status"], book["equity"]) == ("history", simulated["equity"])
+    assert "simulated history" in ketfolio("books", "fund", "past", "5").err
+
+
+def test_status_imports_nothing_heavy(home, added):
+    command = [sys.executable, "-X", "importtime", "-m", "cli", "--home", home.root, "status"]
+    ran = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
+    assert "sqlalchemy" in imported
+    assert not imported & {"torch", "numpy", "pandas", "pydantic", "alembic", "exchange_calendars"}
