@@ -1,0 +1,1 @@
+"""The sector paper's results beside ours."""
