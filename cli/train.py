@@ -101,6 +101,9 @@ def _print_card(card: "Card", resumed: bool) -> None:
         f"Saved {spec.name}: {record.steps:,} steps on {spec.trained_from} to {spec.trained_until}"
         f"{', resumed from a checkpoint' if resumed else ''}."
     )
+    if record.baseline_rewards:
+        rewards = {"this policy": record.final_reward, **record.baseline_rewards}
+        print("Training reward:", "; ".join(f"{who} {number(r)}" for who, r in rewards.items()))
     if "sharpe" in (seen := record.validation):
         print(
             f"On its {seen['weeks']:.0f} validation weeks its Sharpe ratio was "

@@ -1,4 +1,4 @@
-"""One fit of the LSTM, the ridge regression that it is set beside, and their scores."""
+"""One fit of the LSTM, the simple forecasts that it is set beside, and their scores."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -87,15 +87,17 @@ def fit_forecaster(
     return forecaster.double()
 
 
-def ridge_forecasts(seen: Samples, ahead: Samples) -> Floats:
-    """Next week's return, linear in the latest week's standard scores."""
+def rival_forecasts(seen: Samples, ahead: Samples) -> dict[str, Floats]:
+    """Next week's return: always up by the size of the mean, and linear in the latest features."""
     scaler = Scaler(seen.windows.shape[-1])
     scaler.fit(seen.windows[:, -1])
     inputs, returns = scaler.scale(seen.windows[:, -1]), seen.targets[:, 0]
     gram = inputs.T @ inputs + _RIDGE_PENALTY_WEEKS * np.eye(inputs.shape[1])
     slopes = np.linalg.solve(gram, inputs.T @ (returns - returns.mean()))
-    forecasts: Floats = returns.mean() + scaler.scale(ahead.windows[:, -1]) @ slopes
-    return forecasts
+    return {
+        "always up": np.full(len(ahead.rows), abs(returns.mean())),
+        "ridge": returns.mean() + scaler.scale(ahead.windows[:, -1]) @ slopes,
+    }
 
 
 def score(forecast: Floats, outcome: Floats) -> ForecastScore:

@@ -13,7 +13,7 @@ from market.view import Market
 from models.card import ForecastScore
 from models.forecaster import Forecaster, target_names
 from models.market_state import MarketState
-from training.forecaster import MIN_WEEKS, Samples, fit_forecaster, ridge_forecasts, score
+from training.forecaster import MIN_WEEKS, Samples, fit_forecaster, rival_forecasts, score
 from training.loop import OnProgress
 
 _FIRST_FIT_WEEKS = 104
@@ -85,7 +85,7 @@ def fit_forecasts(
         values[start:stop] = forecaster.predict(windows[start:stop])
 
     unseen = samples.take(slice(cuts[0], None))
-    rivals = {"lstm": values[unseen.rows, 0], **_baselines(samples, cuts)}
+    rivals = {"lstm": values[unseen.rows, 0], **_rivals(samples, cuts)}
     scores = {name: score(forecast, unseen.targets[:, 0]) for name, forecast in rivals.items()}
     return Forecasts(forecasters[-1], values, scores, unseen.rows)
 
@@ -124,11 +124,10 @@ def _cuts(preset: Preset, n_weeks: int) -> list[int]:
     return cuts
 
 
-def _baselines(samples: Samples, cuts: list[int]) -> dict[str, Floats]:
-    """Each is refitted when the LSTM is. "always up" forecasts the size of the mean return."""
-    ups, ridges = [], []
-    for cut, stop in zip(cuts, [*cuts[1:], None], strict=True):
-        seen, ahead = samples.take(slice(cut)), samples.take(slice(cut, stop))
-        ups.append(np.full(len(ahead.rows), abs(seen.targets[:, 0].mean())))
-        ridges.append(ridge_forecasts(seen, ahead))
-    return {"always up": np.concatenate(ups), "ridge": np.concatenate(ridges)}
+def _rivals(samples: Samples, cuts: list[int]) -> dict[str, Floats]:
+    """Each is refitted when the LSTM is."""
+    parts = [
+        rival_forecasts(samples.take(slice(cut)), samples.take(slice(cut, stop)))
+        for cut, stop in zip(cuts, [*cuts[1:], None], strict=True)
+    ]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

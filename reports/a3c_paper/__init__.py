@@ -1,0 +1,1 @@
+"""The A3C paper's tables and figures, beside ours."""
