@@ -159,8 +159,9 @@ class Refresher:
         self, source: Source, symbol: str, stored: Dataset | None, calendar: Calendar, last: date
     ) -> Refreshed:
         new = self._sources.fetch(source, symbol.upper(), last)
+        notes: list[str] = []
         if new.info.kind == "series":
-            new, notes = checked_series(new, self.clock.now().date()), []
+            new = checked_series(new, self.clock.now().date())
         else:
             new, notes = checked_bars(new, stored, calendar, last, self.jumps)
         # The download took time, in which another process may have written.

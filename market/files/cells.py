@@ -18,6 +18,10 @@ class Cells:
     values: pa.Array
     rows: Rows  # the number that an editor shows beside each cell
 
+    @property
+    def is_text(self) -> bool:
+        return bool(pa.types.is_string(self.values.type))
+
     def only(self, keep: NDArray[np.bool_]) -> "Cells":
         if keep.all():
             return self

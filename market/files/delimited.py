@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from config.errors import DataError
-from market.files.dates import looks_like_date
+from market.files.date_spellings import looks_like_date
 from market.files.header import Header, find_header
 from market.files.numbers import looks_like_number
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from config.base import did_you_mean
 from config.errors import DataError
-from market.files.dates import looks_like_date
+from market.files.date_spellings import looks_like_date
 from market.files.numbers import looks_like_number
 from market.files.vocabulary import CLOSE_ROLES, CURRENCIES, rank_of, role_of, split_name
 
@@ -183,7 +183,10 @@ def _symbol_row(header: Header, roles: dict[int, str | None]) -> list[str] | Non
 
 def _spread(row: Sequence[str]) -> list[str]:
     """A merged cell is written once, and stands for the empty ones after it."""
-    return list(itertools.accumulate(row, lambda left, cell: cell or left))
+    cells = list(row)
+    for n in range(1, len(cells)):
+        cells[n] = cells[n] or cells[n - 1]
+    return cells
 
 
 def _grouped(

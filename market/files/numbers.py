@@ -1,5 +1,6 @@
 """Numbers as files spell them. The decimal mark comes from the cells that leave no doubt."""
 
+import contextlib
 import re
 from collections.abc import Sequence
 
@@ -33,7 +34,7 @@ def looks_like_number(cell: str) -> bool:
 
 def decimal_mark(columns: Sequence[Cells]) -> DecimalMark | None:
     """The mark that these columns prove, looking at a sample first."""
-    texts = [cells.values for cells in columns if pa.types.is_string(cells.values.type)]
+    texts = [cells.values for cells in columns if cells.is_text]
     for limit in (_SAMPLE, None):
         for values in texts:
             if limit is None:
@@ -46,16 +47,18 @@ def decimal_mark(columns: Sequence[Cells]) -> DecimalMark | None:
 def read_numbers(cells: Cells, mark: DecimalMark | None) -> Floats:
     """NaN where a cell is empty or says that it has no value. Anything else must be a number."""
     values = cells.values
-    if not pa.types.is_string(values.type):
+    if not cells.is_text:
         try:
             return _finite(cells, values.cast(pa.float64(), safe=False))
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
             raise cells.error(0, "is not a number", "Remove that column.") from None
-    if mark == "point":
-        try:
-            return _finite(cells, _nulled(values, pc.equal(values, "")).cast(pa.float64()))
-        except pa.ArrowInvalid:
-            pass
+    if mark:
+        # Most columns need no more than this, which is much quicker than the general way.
+        text = pc.ascii_trim(values, " $")
+        if mark == "comma":
+            text = pc.replace_substring(pc.replace_substring(text, ".", "thousands"), ",", ".")
+        with contextlib.suppress(pa.ArrowInvalid):
+            return _finite(cells, _nulled(text, pc.equal(text, "")).cast(pa.float64()))
     return _read_decorated(cells, mark)
 
 

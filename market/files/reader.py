@@ -64,7 +64,7 @@ def read_table(sheet: Sheet, options: ImportOptions, today: date) -> Table:
         return replace(sheet.cells(column).only(dated), rows=rows)
 
     # A column of remarks in a wide table is not a symbol.
-    remarks = {column for column in closes if layout.bare and _is_text(cells(column))}
+    remarks = {column for column in closes if layout.bare and _is_remarks(cells(column))}
     mark = options.decimal or decimal_mark([cells(n) for n in closes if n not in remarks])
     symbols = []
     for symbol, fields in layout.fields.items():
@@ -106,9 +106,11 @@ def _is_used(role: str, close_role: str) -> bool:
     return role in (close_role, "adj_close") or role not in (*CLOSE_ROLES, *_NOT_NUMBERS)
 
 
-def _is_text(cells: Cells) -> bool:
-    if not pa.types.is_string(cells.values.type):
-        return pa.types.is_boolean(cells.values.type) or pa.types.is_temporal(cells.values.type)
+def _is_remarks(cells: Cells) -> bool:
+    if not cells.is_text:
+        return bool(
+            pa.types.is_boolean(cells.values.type) or pa.types.is_temporal(cells.values.type)
+        )
     values = cells.values
     if any(
         looks_like_number(cell or "") for cell in values[:2].to_pylist() + values[-2:].to_pylist()
@@ -121,15 +123,20 @@ def _numbers(
     used: dict[str, Cells], close_role: str, mark: DecimalMark | None, usual: DecimalMark | None
 ) -> dict[str, Floats]:
     mark = mark or decimal_mark(list(used.values()))
-    columns = {}
-    for role in sorted(used, key=lambda role: role != close_role):
-        # 1.234 between commas is a decimal. 1,234 could be either, wherever it stands.
-        unproven = usual if not mark and "," not in "".join(used[role].distinct()[0]) else None
-        columns["close" if role == close_role else role] = _column(used[role], mark or unproven)
+    columns = {"close": _column(used[close_role], mark, usual)}
+    # Rows without a close may hold anything, such as the words "0.25 Dividend".
+    valued = ~np.isnan(columns["close"])
+    for role, cells in used.items():
+        if role != close_role:
+            columns[role] = np.full(len(valued), np.nan)
+            columns[role][valued] = _column(cells.only(valued), mark, usual)
     return columns
 
 
-def _column(cells: Cells, mark: DecimalMark | None) -> Floats:
+def _column(cells: Cells, mark: DecimalMark | None, usual: DecimalMark | None) -> Floats:
+    # 1.234 in a file with commas between cells is a decimal. 1,234 could be either, anywhere.
+    if mark is None and cells.is_text and "," not in "".join(cells.distinct()[0]):
+        mark = usual
     try:
         return read_numbers(cells, mark)
     except DataError:

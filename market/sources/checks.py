@@ -28,7 +28,7 @@ def checked_bars(
 ) -> tuple[Dataset, list[str]]:
     """Finished bars with a price, on the exchange's days, adjusted for splits up to the last."""
     if stored and len(data.days) and data.days[0] > stored.days[0]:
-        # A shorter history only continues the stored one, since sources treat spin-offs differently.
+        # A shorter history only continues the stored one, since sources differ over spin-offs.
         data = data.only(data.days >= stored.days[-_OVERLAP_ROWS:][0])
     close = data.columns["close"]
     priced = np.isfinite(close) & (close > 0)

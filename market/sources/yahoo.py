@@ -98,6 +98,6 @@ class _Rerouted(requests.Session):
         super().__init__()
         self._address = urlsplit(address)
 
-    def request(self, method: str, url: Any, *args: Any, **kwargs: Any) -> requests.Response:
+    def request(self, method: Any, url: Any, *args: Any, **kwargs: Any) -> requests.Response:
         parts = urlsplit(url)._replace(scheme=self._address.scheme, netloc=self._address.netloc)
         return super().request(method, parts.geturl(), *args, **kwargs)

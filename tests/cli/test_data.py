@@ -33,7 +33,7 @@ def test_a_fresh_home_goes_from_fetch_to_a_trained_policy_and_a_decision(ketfoli
     assert added.code == 0, added.err
     assert ketfolio("run", "--once").code == 0
     (decision,) = ketfolio("decisions", "list", "--json").json
-    assert not decision["blocked"] and set(decision["weights"]) <= {"SPY"}
+    assert decision["status"] == "decided" and set(decision["weights"]) <= {"SPY"}
 
 
 def test_fetch_gets_what_a_book_needs_after_the_settings_have_changed(ketfolio, fake, home):
