@@ -46,8 +46,8 @@ class RotationSettings(Frozen):
         description="One network that scores each sector against its peers, or the paper's: "
         "all sectors in one input, and an output for each and for a dummy class",
     )
-    prior: dict[SectorFeature, float] = Field(
-        {}, description="The rule that a shared scorer starts from: a weight for each feature"
+    prior: Annotated[dict[SectorFeature, float], BeforeValidator(lambda v: v or {})] = Field(
+        {}, description="The rule that a shared scorer starts from, as feature weights, or none"
     )
     hold_bonus: float = Field(0.0, description="What being held adds to a score at the start")
     members: int = Field(1, ge=1, le=100, description="Scorers whose scores are averaged")
@@ -61,9 +61,12 @@ class RotationSettings(Frozen):
         if len(set(self.features)) < len(self.features):
             raise ValueError("features names one more than once")
         if unseen := [name for name, w in self.prior.items() if w and name not in self.features]:
-            raise ValueError(f"prior weighs {', '.join(unseen)}, which features leaves out")
+            raise ValueError(
+                f"prior weighs {', '.join(unseen)}, which features leaves out; "
+                "set that weight to 0, or rotation.prior=none"
+            )
         if self.scorer == "joint" and (any(self.prior.values()) or self.hold_bonus):
-            raise ValueError("a joint scorer has no prior or hold_bonus; set them to 0")
+            raise ValueError("a joint scorer has no prior or hold_bonus; set them to none and 0")
         return self
 
 
