@@ -1,4 +1,4 @@
-"""Every other command and dashboard page, at the usual size and at ten times it in each direction."""
+"""Every other command and dashboard page, at the usual size and at ten times it."""
 
 import json
 import shlex

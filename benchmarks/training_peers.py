@@ -1,4 +1,4 @@
-"""Stable-Baselines3 with the papers' networks and settings, on an environment that costs nothing."""
+"""Stable-Baselines3 with the papers' networks, on an environment that costs nothing."""
 
 from collections.abc import Callable
 from typing import Any

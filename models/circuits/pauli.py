@@ -38,7 +38,11 @@ def expand(gates: Sequence[Gate], measured: Sequence[int], budget: int) -> list[
     outputs = []
     for wire in measured:
         observable: _Observable = {(0, 1 << wire): {(): 1.0}}
+        light_cone = {wire}
         for at, gate in reversed(list(enumerate(gates))):
+            if light_cone.isdisjoint(gate.wires):
+                continue
+            light_cone.update(gate.wires)
             observable = _pull_through(gate, observable)
             # X and Y average to zero on a wire that no earlier gate touches.
             if untouched := sum(1 << w for w in gate.wires if first_gate[w] == at):
