@@ -66,13 +66,14 @@ def show(
     with open_ledger(home, create=False) as ledger, ledger.read() as db:
         *others, decision = decisions_in_force(db, book, day)
         case = case_of(db, decision)
-    analysis = analyse(home, load_settings(home), case)
+    settings = load_settings(home)
+    analysis = analyse(home, settings, case)
     if as_json:
         seen = {**case.details.reasons, "dated": case.details.dated} if case.details else {}
         orders = [{**order._asdict(), "slippage": order.slippage} for order in case.orders]
         print_json({**seen, **decision._asdict(), "orders": orders, **analysis._asdict()})
         return
-    print_page(decision_page(case, analysis.sections()))
+    print_page(decision_page(case, analysis.sections(), settings.label))
     if others:
         print(f"\nFor {listed([other.book for other in others])}, use --book.")
 
@@ -87,7 +88,8 @@ def replay(
 ) -> None:
     """Recompute each book's decision from its stored inputs. Exits with 1 unless all agree."""
     from bot.ledger.database import open_ledger
-    from bot.review.queries import Filter, decisions_in_force, details_of, list_decisions
+    from bot.ledger.decisions import details_of
+    from bot.review.queries import Filter, decisions_in_force, list_decisions
     from bot.review.replay import replay_decisions, tally
     from config.settings import load_settings
 
@@ -96,7 +98,7 @@ def replay(
         rows = decisions_in_force(db, book, day)
         if every:
             rows = list_decisions(db, Filter(book, until=day))
-        stored = ((row, details_of(db, row)) for row in rows)
+        stored = ((row, details_of(db, row.id)) for row in rows)
         replays = replay_decisions(home, load_settings(home), stored)
     if as_json:
         print_json(replays)

@@ -48,6 +48,13 @@ class Comparison:
         return len(weekly_values(self.daily)) - 1
 
     @property
+    def length(self) -> str:
+        days, years = (self.daily.index[-1] - self.daily.index[0]).days, years_of(self.daily)
+        if days < 7:
+            return count(days, "day")
+        return f"{years:.1f} years" if years >= 2 else count(round(days / 7), "week")
+
+    @property
     def trained_on(self) -> bool:
         return any(period.trained_on for period in self.periods)
 
@@ -124,7 +131,7 @@ def verdict(whole: Comparison, interval: Interval | None) -> list[str]:
 
 def _outcome(judged: Comparison, since_training: bool) -> str:
     own, *others = judged.headlines().values()
-    span = f"over {_length(judged)}" + (" since its training ended" if since_training else "")
+    span = f"over {judged.length}" + (" since its training ended" if since_training else "")
     rate = _earned(own) + (" a year" if own.cagr is not None else "")
     if not others:
         return f"After costs, {judged.name} returned {rate} {span}."
@@ -175,15 +182,7 @@ def _caution(judged: Comparison) -> str:
     # The standard error of an annual Sharpe ratio is close to 1 / sqrt(years).
     years = years_of(judged.daily)
     return (
-        f"In {_length(judged)}, luck alone moves a Sharpe ratio by up to "
+        f"In {judged.length}, luck alone moves a Sharpe ratio by up to "
         f"{number(1.96 / years**0.5, 1)} either way"
         + (", so this tests the bot's operation, not its edge." if years < 3 else ".")
     )
-
-
-def _length(judged: Comparison) -> str:
-    days = (judged.daily.index[-1] - judged.daily.index[0]).days
-    if days < 7:
-        return count(days, "day")
-    years = years_of(judged.daily)
-    return f"{years:.1f} years" if years >= 2 else count(round(days / 7), "week")

@@ -35,6 +35,19 @@ class Table:
     footer: Sequence[Cell] = ()
     prose: Sequence[int] = ()  # the columns whose text may wrap
 
+    def without(self, *headers: str, blank: str = "") -> "Table":
+        """Less the named columns, and those in which every cell is `blank`."""
+        kept = [
+            column
+            for column, header in enumerate(self.header)
+            if header not in headers and any(str(row[column]) != blank for row in self.rows)
+        ]
+        header = [self.header[column] for column in kept]
+        rows = [[row[column] for column in kept] for row in self.rows]
+        footer = [cell for column, cell in enumerate(self.footer) if column in kept]
+        prose = [kept.index(column) for column in self.prose if column in kept]
+        return Table(header, rows, sum(column < self.right for column in kept), footer, prose)
+
 
 @dataclass(frozen=True)
 class Facts:

@@ -153,9 +153,7 @@ def _headlines(comparison: Comparison) -> list[Block]:
 
 def _headline_table(title: str, comparison: Comparison) -> Table:
     """Without the annual rates that a short record lacks."""
-    columns = zip([title, *HEADLINE_COLUMNS], *comparison.rows(), strict=True)
-    header, *rows = zip(*(one for one in columns if set(one[1:]) != {UNDEFINED}), strict=True)
-    return Table(header, rows, right=1)
+    return Table([title, *HEADLINE_COLUMNS], comparison.rows(), right=1).without(blank=UNDEFINED)
 
 
 def _months(comparison: Comparison) -> list[Block]:

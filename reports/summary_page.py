@@ -26,7 +26,7 @@ class Standing(NamedTuple):
 
 
 def standings_table(standings: Sequence[Standing]) -> Table:
-    header = ["Book", "Policy", "Record", "Baseline", "Weeks", "Equity", "Profit"]
+    header = ["Book", "Policy", "Record", "Baseline", "Length", "Equity", "Profit"]
     header += ["Return", "Baseline's", "Sharpe", "Max drawdown"]
     return Table(header, [_cells(one) for one in standings], right=4)
 
@@ -63,7 +63,7 @@ def _cells(standing: Standing) -> list[Cell]:
         standing.policy,
         Text(f"{kind}, training weeks", "note") if judged.trained_on else kind,
         main,
-        f"{judged.n_weeks:,}",
+        judged.length,
         number(standing.equity),
         signed(standing.profit.total),
         change(own.total_return),

@@ -73,7 +73,7 @@ def _pages(home: Home, settings: Settings, clock: Clock) -> APIRouter:
     @router.get("/decisions/{book}/{day}")
     def decision(book: str, day: date) -> Response:
         with _reading(home) as db:
-            return _html(pages.one_decision_page(db, book, day), "Decisions")
+            return _html(pages.one_decision_page(db, book, day, settings.label), "Decisions")
 
     @router.get("/orders")
     def orders(form: Annotated[lists.Form, Query()]) -> Response:

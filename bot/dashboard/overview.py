@@ -12,11 +12,10 @@ from bot.ledger.journal import last_closes
 from bot.ledger.mismatches import mismatches_of
 from bot.ledger.tables import events
 from bot.ledger.timetable import Task, health, next_run
-from bot.review.book_history import book_kind
 from bot.review.queries import Filter, list_decisions
 from bot.review.tables import book_link, decision_link, outcome, policy_link
 from config.settings import Settings
-from reports.document import Block, Cell, Page, Section, Table, Text, Tiles, notes
+from reports.document import Block, Cell, Facts, Page, Section, Table, Text, Tiles, notes
 from reports.pnl import signed
 from reports.wording import change, count, holdings, number
 
@@ -81,24 +80,34 @@ def _books(db: Connection, books: Sequence[Book]) -> Table:
         closes = last_closes(db, book.id, _CLOSES_A_WEEK + 1)
         last = closes[-1]
         decision = next(iter(list_decisions(db, Filter(book.name, last=1))), None)
+        week = last.growth / closes[0].growth - 1 if closes[0].growth else None
         rows.append(
             [
-                *(book_link(book.name), policy_link(book.policy), book_kind(book)),
+                *(book_link(book.name), number(last.equity), signed(last.equity - last.deposited)),
+                *(change(week), policy_link(book.policy)),
+                "Alpaca" if book.broker == "alpaca" else "simulated",
                 decision_link(book.name, decision.date) if decision else "none yet",
-                holdings(decision.weights, most=1) if decision else "",
                 outcome(decision) if decision else "",
-                *(number(last.equity), signed(last.equity - last.deposited)),
-                change(last.growth / closes[0].growth - 1 if closes[0].growth else None),
+                holdings(decision.weights, most=2) if decision else "",
             ]
         )
-    header = ["Book", "Policy", "Kind", "Decided", "Target", "Outcome", "Equity", "Profit", "Week"]
-    return Table(header, rows, right=6)
+    header = [
+        "Book",
+        "Equity",
+        "Profit",
+        "Week",
+        "Policy",
+        "Broker",
+        "Decided",
+        "Outcome",
+        "Target",
+    ]
+    return Table(header, rows, right=1)
 
 
 def _events(db: Connection) -> list[Block]:
     latest = select(events).order_by(events.c.id.desc()).limit(_EVENTS_SHOWN)
-    rows = [
-        [f"{one.at:%Y-%m-%d %H:%M}", one.book, Text(one.message, "bad" if one.urgent else "plain")]
-        for one in db.execute(latest)
-    ]
-    return [Table(["When, UTC", "Book", "What happened"], rows, prose=[2])] if rows else []
+    facts: dict[str, list[str]] = {}
+    for one in db.execute(latest):
+        facts.setdefault(f"{one.at:%Y-%m-%d} {one.book}", []).insert(0, one.message)
+    return [Facts({when: Text(" ".join(said)) for when, said in facts.items()})] if facts else []

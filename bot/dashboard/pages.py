@@ -30,13 +30,13 @@ def book_page(db: Connection, name: str) -> Page:
     ]
     waiting = Text(f"Its first decision is on the close of {book.first_decision}.")
     opening: list[Block] = [Links(links), *notes(stoppages(db, [book]))]
-    opening += [decisions_table(latest) if latest else waiting, _holdings(balance)]
+    opening += [decisions_table(latest).without("Book") if latest else waiting, _holdings(balance)]
     performance = deferred("performance", "Setting it beside its baselines", name=book.name)
     sections = [Section("", opening), Section("", [performance])]
     return Page(book.name, sections, f"Valued at the close of {balance.day}", [book_kind(book)])
 
 
-def one_decision_page(db: Connection, book: str, day: date) -> Page:
+def one_decision_page(db: Connection, book: str, day: date, label: str) -> Page:
     (decision,) = decisions_in_force(db, book, day)
     case = case_of(db, decision)
     later = Filter(decision.book, decision.date + timedelta(1), decision.date + timedelta(13))
@@ -47,7 +47,7 @@ def one_decision_page(db: Connection, book: str, day: date) -> Page:
         links.insert(0, decision_link(decision.book, case.previous.date, "← Week before"))
     links += [book_link(decision.book, "The book"), policy_link(decision.policy, "The policy")]
     analysis = deferred("analysis", "Replaying it", name=decision.book, day=decision.date)
-    page = decision_page(case, [Section("", [analysis] if case.details else [])])
+    page = decision_page(case, [Section("", [analysis] if case.details else [])], label)
     return Page(
         page.title, [Section("", [Links(links)]), *page.sections], page.subtitle, page.badges
     )
@@ -74,4 +74,4 @@ def _holdings(balance: Balance) -> Table:
         for name, shares, price, value in parts
     ]
     header = ["Holding", "Value", "Weight", "Shares", "Price"]
-    return Table(header, rows, right=1, footer=["Equity", number(equity), "", "", ""])
+    return Table(header, rows, right=1, footer=["Equity", number(equity), "", "", ""]).without()

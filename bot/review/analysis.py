@@ -7,7 +7,7 @@ from bot.review.replay import Replay, replay_decisions, stored_observation, stor
 from config.home import Home
 from config.settings import Settings
 from reports.document import Block, Cell, Section, Table, Text
-from reports.wording import number, percent
+from reports.wording import number
 
 _FEATURES_SHOWN = 8
 
@@ -29,18 +29,16 @@ class Analysis(NamedTuple):
         return [*moved, Section("Replay", said)]
 
     def _pulls(self) -> list[Block]:
-        total = sum(map(abs, self.attribution.values())) or 1
         shown = list(self.attribution.items())[:_FEATURES_SHOWN]
         widest = abs(shown[0][1]) or 1
         rows: list[list[Cell]] = [
-            [name, Text(number(pull, 4, "+"), bar=pull / widest), percent(abs(pull) / total, 0)]
-            for name, pull in shown
+            [name, Text(number(pull, 4, "+"), bar=pull / widest)] for name, pull in shown
         ]
         remark = (
             "Integrated gradients, from an average training week to this one. "
             "A pull above zero is toward the choice that was made."
         )
-        return [Table(["Input", "Pull", "Share"], rows, right=1), Text(remark, "quiet")]
+        return [Table(["Input", "Pull"], rows, right=1), Text(remark, "quiet")]
 
 
 def analyse(home: Home, settings: Settings, case: Case) -> Analysis:

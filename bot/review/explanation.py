@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from bot.ledger.decisions import Details
+from bot.ledger.decisions import Details, details_of
 from bot.review.queries import (
     Filter,
     ListedDecision,
     ListedOrder,
-    details_of,
     list_decisions,
     orders_for,
 )
@@ -36,17 +35,18 @@ class Case(NamedTuple):
 def case_of(db: Connection, decision: ListedDecision) -> Case:
     before = list_decisions(db, Filter(decision.book, until=decision.date - timedelta(1), last=1))
     previous = before[0] if before else None
-    return Case(decision, previous, details_of(db, decision), orders_for(db, decision))
+    return Case(decision, previous, details_of(db, decision.id), orders_for(db, decision))
 
 
-def decision_page(case: Case, analysis: Sequence[Section]) -> Page:
-    """`analysis` is what takes the policy itself to find out."""
+def decision_page(case: Case, analysis: Sequence[Section], label: str) -> Page:
+    """`analysis` is what takes the policy itself to find out, and `label` is the home's."""
     decision, details = case.decision, case.details
     decided = decision.status == "decided"
     lead = decision.summary if decided else f"No decision: {decision.summary}"
-    remarks = list(decision.data_notes)
+    remarks = [*filter(None, [label]), *decision.data_notes]
     if decision.trained_on:
         remarks.append("The policy trained on this week, so its choice says nothing about skill.")
+    made = "" if decision.is_history else f", recorded {decision.made_at:%Y-%m-%d %H:%M} UTC"
     sections = [
         Section("", [Text(sentence(lead), "lead"), Text(_what_followed(case)), *notes(remarks)]),
         Section("Target", _target(case) if decided else []),
@@ -58,7 +58,7 @@ def decision_page(case: Case, analysis: Sequence[Section]) -> Page:
     return Page(
         f"{decision.book}, {decision.date}",
         [section for section in sections if section.blocks],
-        f"Policy {decision.policy}. Recorded {decision.made_at:%Y-%m-%d %H:%M} UTC.",
+        f"Policy {decision.policy}{made}",
         [Text(_KINDS[record_kind(decision)], "quiet"), outcome(decision)],
     )
 
@@ -94,12 +94,12 @@ def _target(case: Case) -> list[Block]:
         for symbol in sorted(symbols, key=lambda s: (-round(decision.weights.get(s, 0), 6), s))
     ]
     rows.append(["Cash", *(_weight(1 - sum(one.values())) for one in columns.values()), ""])
-    header = ["", *columns, "Order" * bool(done)]
+    header = ["", *columns, "Order"]
     limits = [
         Text(f"Risk rule applied: {sentence(rule)}", "note") for rule in decision.limits_applied
     ]
     return [
-        Table(header, rows, right=1, prose=[len(header) - 1]),
+        Table(header, rows, right=1, prose=[len(header) - 1]).without(),
         *(limits or [Text("No risk rule changed the policy's choice.", "quiet")]),
     ]
 
@@ -110,7 +110,7 @@ def _orders(case: Case) -> list[Block]:
     remark = (
         "The expected price is the close that the order was sized at. Slippage above 0 is worse."
     )
-    return [orders_table(case.orders, of_one_decision=True), Text(remark, "quiet")]
+    return [orders_table(case.orders).without("Book", "Week"), Text(remark, "quiet")]
 
 
 def _choice(details: Details, decision: ListedDecision) -> list[Block]:

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Select, Table, exists, func, select
 
 from bot.ledger.books import all_books, book_named
-from bot.ledger.decisions import Details
-from bot.ledger.tables import books, decision_details, decisions, orders
+from bot.ledger.tables import books, decisions, orders
 from config.errors import BookError, SettingsError
 
 
@@ -112,13 +111,6 @@ def decisions_in_force(
         whose, when = f" of {book}" if book else "", f" on or before {day}" if day else " yet"
         raise BookError(f"There is no decision{whose}{when}.", "See `ketfolio decisions list`.")
     return sorted(found, key=lambda row: (row.date, row.id))
-
-
-def details_of(db: Connection, decision: ListedDecision) -> Details | None:
-    """None where the policy did not decide."""
-    query = select(*decision_details.c[Details._fields])
-    row = db.execute(query.where(decision_details.c.decision_id == decision.id)).first()
-    return Details(*row) if row else None
 
 
 def _orders(db: Connection, wanted: Filter) -> Select[*tuple[Any, ...]]:

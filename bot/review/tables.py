@@ -49,29 +49,20 @@ def decisions_table(rows: Sequence[ListedDecision]) -> Table:
             decision_link(row.book, row.date),
             book_link(row.book),
             Text(record_kind(row), "quiet"),
-            holdings(row.weights, most=3) if row.status == "decided" else Text("none", "quiet"),
             outcome(row),
+            holdings(row.weights, most=3) if row.status == "decided" else Text("none", "quiet"),
             "; ".join(filter(None, [row.summary, *row.limits_applied, _hindrance(row)])),
         ]
         for row in rows
     ]
-    return Table(["Close", "Book", "Week", "Target", "Outcome", "Why"], cells, prose=[5])
+    return Table(["Close", "Book", "Week", "Outcome", "Target", "Why"], cells, prose=[5])
 
 
-def orders_table(rows: Sequence[ListedOrder], *, of_one_decision: bool = False) -> Table:
+def orders_table(rows: Sequence[ListedOrder]) -> Table:
     """Slippage is the fill against the close that the order was sized at; above zero is worse."""
-    header = ["Date", "Book", "Side", "Symbol", "Status"]
+    header = ["Date", "Book", "Week", "Side", "Symbol", "Status"]
     header += ["Asked", "Filled", "Expected", "Fill price", "Slippage", "Cost", "Note"]
-    cells = [_order_cells(row) for row in rows]
-    unwanted = {1} if of_one_decision else set()
-    unwanted |= set() if any(row.reason for row in rows) else {len(header) - 1}
-    kept = [column for column in range(len(header)) if column not in unwanted]
-    return Table(
-        [header[column] for column in kept],
-        [[row[column] for column in kept] for row in cells],
-        right=kept.index(5),
-        prose=[kept.index(11)] if 11 in kept else [],
-    )
+    return Table(header, [_order_cells(row) for row in rows], right=6, prose=[12]).without()
 
 
 def _order_cells(row: ListedOrder) -> list[Cell]:
@@ -79,6 +70,7 @@ def _order_cells(row: ListedOrder) -> list[Cell]:
     return [
         decision_link(row.book, row.decided_on, row.date),
         book_link(row.book),
+        Text("history" if row.is_history else "live", "quiet"),
         row.side,
         row.symbol,
         Text(row.status, _ORDER_TONES.get(row.status, "bad")),

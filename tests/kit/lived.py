@@ -78,19 +78,19 @@ def live_in(home):
         add_book(desk, "main", "buy-and-hold", "sim", Decimal(10_000), now=True)
         add_book(desk, "paper", "equal-weight", "alpaca", Decimal(20_000))
         alpaca.fail("POST /v2/orders", Refusal(422, 42210000, MARKUP))
-        _run(desk, date(2024, 10, 2), MISSED.replace(day=17))
-        _run(desk, date(2024, 10, 28), HALTED)
+        run_days(desk, date(2024, 10, 2), MISSED.replace(day=17))
+        run_days(desk, date(2024, 10, 28), HALTED)
         fund_book(desk, "main", Decimal(5_000))
         with ledger.write() as db:
             set_halt(db, Halt("main", clock.now(), MARKUP))
-        _run(desk, date(2024, 11, 4), date(2024, 11, 8))
+        run_days(desk, date(2024, 11, 4), date(2024, 11, 8))
         with ledger.write() as db:
             lift_halts(db, "main")
-        _run(desk, date(2024, 11, 11), LAST_CLOSE)
+        run_days(desk, date(2024, 11, 11), LAST_CLOSE)
         add_book(desk, "new", "trend", "sim", Decimal(1_000))
 
 
-def _run(desk, first, last):
+def run_days(desk, first, last):
     for day in CALENDAR.trading_days(first, last).tolist():
         opened = trades_at(CALENDAR, CALENDAR.previous_trading_day(day))
         for moment in (opened, reported_at(CALENDAR, day)):

@@ -28,6 +28,15 @@ def test_it_says_why_a_book_did_not_trade(ketfolio):
     assert "1 order rejected" in refused and "Alpaca refused it" in refused
 
 
+def test_it_names_the_stale_input_that_blocked_a_week(ketfolio, store):
+    data = store.read("SPY")
+    kept = data.days != np.datetime64(HALTED)
+    write_columns(store, "SPY", data.days[kept], **{k: v[kept] for k, v in data.columns.items()})
+    ketfolio("simulate", "trend", "--from", "2024-10-20", "--to", LAST_CLOSE, "--book", "gap")
+    assert "No decision: SPY is stale" in show(ketfolio, "gap", HALTED).out
+    assert "1 of 6 weeks was blocked" in ketfolio("report", "--book", "gap").out
+
+
 def test_it_shows_the_risk_rule_and_the_fill(ketfolio):
     week = show(ketfolio, "main", "2024-10-02", "--json").json  # a Wednesday
     assert week["date"] == "2024-09-27"
@@ -96,7 +105,9 @@ def test_a_trained_policy_is_explained_by_its_planted_signal(ketfolio, home, sto
         "market.features": "volatility_20_days,log_VIXCLS,DGS10_minus_DGS2",
         "network.members": 1,
         "forecast": "false",
-        "a3c.episodes": 200,
+        "prior.shrinkage": 0,
+        "prior.imitation_steps": 0,
+        "a3c.episodes": 600,
     }
     sets = [part for key, value in settings.items() for part in ("--set", f"{key}={value}")]
     assert not ketfolio("train", "index", "--name", "p", "--until", "2024-06-28", *sets).code
@@ -106,6 +117,7 @@ def test_a_trained_policy_is_explained_by_its_planted_signal(ketfolio, home, sto
         week = show(ketfolio, "b", day, "--json").json
         (first, pull), *_ = week["attribution"].items()
         assert week["policy_weights"] == weights
+        assert (week["inputs"]["log_VIXCLS"] < np.log(20)) == bool(weights)
         assert first == "log_VIXCLS" and pull > 0.1
         assert sum(week["probabilities"].values()) == pytest.approx(1)
     assert not ketfolio("decisions", "replay", "--book", "b", "--all").code

@@ -93,4 +93,4 @@ def test_lists_import_nothing_heavy(home):
     ran = subprocess.run([*command, "decisions", "list"], capture_output=True, text=True)
     imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
     assert "sqlalchemy" in imported
-    assert not imported & {"numpy", "pandas", "pydantic", "torch"}
+    assert not imported & {"numpy", "pandas", "jinja2", "torch"}

@@ -3,17 +3,24 @@ import io
 import json
 import re
 import shutil
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from pathlib import Path
 
 import pytest
 
+from bot.books.closing import close_book
+from bot.books.opening import add_book
+from bot.books.policies import promote
+from bot.cycle.desk import Desk
+from bot.ledger.database import open_ledger
 from bot.review.backtests import backtest_beside_baselines
 from bot.review.reporting import write_book_report
 from config.settings import load_settings
+from market.clock import SteppedClock
 from reports.pnl import total_profit
 from tests.kit.browser import PHONE, Tab, chromium
-from tests.kit.lived import LAST_CLOSE, SPLIT_DAY
+from tests.kit.lived import LAST_CLOSE, SETTINGS, SPLIT_DAY, run_days
 
 SPAN = ("--from", "2023-09-01", "--to", LAST_CLOSE)
 
@@ -78,6 +85,25 @@ def test_fills_before_a_split_are_listed_as_traded_and_drawn_on_the_price(home):
         assert fill.price / fill.split_factor == pytest.approx(close, rel=0.03)
 
 
+def test_a_book_that_changed_policy_and_closed_keeps_its_whole_record(ketfolio, home):
+    home.ledger_file.unlink()
+    with open_ledger(home) as ledger:
+        clock = SteppedClock(datetime(2024, 10, 2, 12, tzinfo=UTC))
+        desk = Desk(home, load_settings(home), ledger, clock, refresh=None)
+        add_book(desk, "b", "buy-and-hold", "sim", Decimal(10_000))
+        run_days(desk, date(2024, 10, 2), date(2024, 10, 15))
+        promote(desk, "b", "momentum")
+        run_days(desk, date(2024, 10, 16), date(2024, 11, 5))
+        close_book(desk, "b")
+        run_days(desk, date(2024, 11, 6), date(2024, 11, 19))
+    report = ketfolio("report", "--json").json
+    assert report["kind"].startswith("closed") and report["from"] == "2024-10-04"
+    assert "It has traded buy-and-hold, then momentum from 2024-10-18" in report["notes"][0]
+    assert report["profit"]["unrealised"] == 0 and report["profit_by_symbol"]["SPY"]["realised"]
+    assert report["profit"]["total"] == pytest.approx(report["equity"] - report["deposited"])
+    assert not ketfolio("decisions", "replay", "--all").code
+
+
 def test_a_report_without_data_still_has_the_profit(ketfolio, home):
     shutil.rmtree(home.data)
     report = ketfolio("report", "--book", "paper", "--json").json
@@ -107,10 +133,7 @@ def test_a_backtest_exports_its_trades(ketfolio):
 
 
 def test_a_report_draws_in_a_browser_without_the_network(ketfolio, home):
-    with home.settings_file.open("r+") as file:
-        settings = file.read()
-        file.seek(0)
-        file.write(f"label = '</script><b id=\"marked\">label</b>'\n{settings}")
+    home.settings_file.write_text(f"label = '</script><b id=\"marked\">label</b>'{SETTINGS}")
     url = Path(ketfolio("report", "--book", "rotation", "--json").json["path"]).as_uri()
     with chromium() as browser:
         tab = Tab(browser, PHONE)
