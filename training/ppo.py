@@ -5,6 +5,8 @@ the one carried to the next. Each draw is an action of its own to the loss, cred
 reward. With one basket of one draw, as in the paper, this is ordinary PPO.
 """
 
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,10 +16,15 @@ from torch import Tensor, nn
 from config.rotation import PpoSettings
 from envs.rotation import RotationTape, pick_rewards
 from market.store import Floats
+from models.backbones.dropout import own_generator
 from models.plackett_luce import log_probs_and_entropies
 from portfolio.baskets import best_options, holdings_along
 from portfolio.sector_inputs import Mask
+from training.adam import flatten
 from training.ppo_objective import clipped_loss, generalised_advantages, standardised
+
+# Smaller networks spend their time in Python, where two threads only take turns.
+_WEIGHTS_WORTH_A_THREAD = 100_000
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,26 @@ class Minibatch:
     returns: Tensor
 
 
+class Descent:
+    """Clipped AdamW steps on all of a network's weights as one vector, which is one operation."""
+
+    def __init__(self, network: nn.Module, rate: float, settings: PpoSettings) -> None:
+        weights, gradient = map(torch.from_numpy, flatten(network))
+        weights.grad = self.gradient = gradient
+        self.adam = torch.optim.AdamW(
+            [weights], rate, weight_decay=settings.weight_decay, fused=True
+        )
+        self._max_norm = settings.max_grad_norm
+
+    def run(self, loss: Callable[[Minibatch], Tensor], batches: Sequence[Minibatch]) -> None:
+        for batch in batches:
+            self.gradient.zero_()
+            loss(batch).backward()
+            if (norm := self.gradient.dot(self.gradient).item() ** 0.5) > self._max_norm:
+                self.gradient.mul_(self._max_norm / norm)
+            self.adam.step()
+
+
 class Ppo:
     """Trains an actor and a critic on a tape. All its chance comes from the generator passed in."""
 
@@ -51,13 +78,9 @@ class Ppo:
         bfloat16: bool = False,
     ) -> None:
         self.actor, self.critic, self.tape, self.settings = actor, critic, tape, settings
-        self._weights = [list(network.parameters()) for network in (actor, critic)]
-        rates = (settings.actor_rate, settings.critic_rate)
-        self.optimiser = torch.optim.AdamW(
-            [{"params": one, "lr": rate} for one, rate in zip(self._weights, rates, strict=True)],
-            weight_decay=settings.weight_decay,
-            fused=True,
-        )
+        self.actor_descent = Descent(actor, settings.actor_rate, settings)
+        self.critic_descent = Descent(critic, settings.critic_rate, settings)
+        self._actor_dice, self._critic_dice = own_generator(actor), own_generator(critic)
         self._table, self._state = _floats(tape.table), _floats(tape.state)
         self._windows = torch.from_numpy(tape.windows)
         self._in_bfloat16 = bfloat16 and torch.cpu.get_capabilities().get("avx512_bf16", False)
@@ -65,9 +88,16 @@ class Ppo:
     def run_epoch(self, rng: np.random.Generator) -> float:
         """Roll out once and learn from it. Returns the mean basket's reward, summed over steps."""
         batches, reward = self.roll_out(rng)
-        for _ in range(self.settings.updates):
-            for index in rng.permutation(len(batches)):
-                self._update(batches[index])
+        # The networks share no weights and their targets are fixed, so they can learn side by side.
+        side_by_side = len(self.critic_descent.gradient) > _WEIGHTS_WORTH_A_THREAD
+        with ThreadPoolExecutor(1, initializer=torch.set_num_threads, initargs=(1,)) as other_core:
+            for _ in range(self.settings.updates):
+                shuffled = [batches[index] for index in rng.permutation(len(batches))]
+                critic = other_core.submit(self.critic_descent.run, self.value_loss, shuffled)
+                if not side_by_side:
+                    critic.result()
+                self.actor_descent.run(self.policy_loss, shuffled)
+                critic.result()
         return reward
 
     @torch.no_grad()
@@ -94,6 +124,7 @@ class Ppo:
         self.critic.eval()
         values = torch.cat([self._values(steps, held[steps]) for steps in groups])[in_time_order]
         self.critic.train()
+        self._critic_dice.manual_seed(seeds[0] + 1)
         rewards = pick_rewards(tape, np.arange(len(tape)), followed[:-1], picks.numpy())
         advantages, returns = self._credit(rewards, values.double().numpy())
         batches = [
@@ -115,19 +146,13 @@ class Ppo:
         log_probs, entropies = log_probs_and_entropies(scores, batch.picks, batch.left)
         return log_probs - batch.old_log_probs, entropies
 
-    def loss(self, batch: Minibatch) -> Tensor:
-        """The networks share no weights, so each gets the gradient of its own terms alone."""
+    def policy_loss(self, batch: Minibatch) -> Tensor:
         log_ratios, entropies = self.log_ratios(batch)
-        policy_loss = clipped_loss(log_ratios, batch.advantages, self.settings.clip)
-        value_loss = nn.functional.mse_loss(self._values(batch.steps, batch.held), batch.returns)
-        return policy_loss - self.settings.entropy_bonus * entropies.mean() + value_loss
+        clipped = clipped_loss(log_ratios, batch.advantages, self.settings.clip)
+        return clipped - self.settings.entropy_bonus * entropies.mean()
 
-    def _update(self, batch: Minibatch) -> None:
-        self.optimiser.zero_grad()
-        self.loss(batch).backward()
-        for weights in self._weights:
-            nn.utils.clip_grad_norm_(weights, self.settings.max_grad_norm, foreach=True)
-        self.optimiser.step()
+    def value_loss(self, batch: Minibatch) -> Tensor:
+        return nn.functional.mse_loss(self._values(batch.steps, batch.held), batch.returns)
 
     def _credit(self, rewards: Floats, values: Floats) -> tuple[Tensor, Tensor]:
         """Each draw's advantage, and the critic's target at each step."""
@@ -140,7 +165,7 @@ class Ppo:
         return _floats(rewards + (along - followed)[:, None, None]), _floats(along + values)
 
     def _scores(self, steps: Tensor, dropout_seed: int) -> tuple[Tensor, Tensor]:
-        torch.default_generator.manual_seed(dropout_seed)
+        self._actor_dice.manual_seed(dropout_seed)
         with torch.autocast("cpu", enabled=self._in_bfloat16):
             plain, bonus = self.actor(*self._inputs(steps))
         return plain.float(), bonus.float()

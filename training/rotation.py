@@ -120,7 +120,8 @@ class _Member:
         self._parts: dict[str, Any] = {
             "actor": actor,
             "critic": critic,
-            "adam": self._ppo.optimiser,
+            "actor_adam": self._ppo.actor_descent.adam,
+            "critic_adam": self._ppo.critic_descent.adam,
         }
         self._validation, self._seeds = validation, seeds
 

@@ -70,7 +70,7 @@ def test_advantages_loss_and_gradients_equal_those_of_stable_baselines():
     ratios = ppo.log_ratios(batch)[0].exp()
     assert ratios.min() < 0.8 and ratios.max() > 1.2, "the clip must bind for this to test it"
     weights = [*ppo.actor.parameters(), *ppo.critic.parameters()]
-    loss = ppo.loss(batch)
+    loss = ppo.policy_loss(batch) + ppo.value_loss(batch)
     gradients = torch.autograd.grad(loss, weights)
     peer.train()
     assert loss.item() == pytest.approx(peer.logger.name_to_value["train/loss"], rel=1e-5)
@@ -103,3 +103,27 @@ def test_the_first_basket_is_what_the_next_step_holds():
     picks, held = (part[batch.steps.argsort()] for part in (batch.picks, batch.held))
     assert not held[0].any()
     assert torch.equal(held[1:].nonzero()[:, 1].view(-1, 3), picks[:-1, 0].sort().values)
+
+
+@pytest.mark.parametrize("width", [8, 96], ids=["in turn", "side by side"])
+def test_an_epoch_equals_torchs_own_clipped_steps_on_one_thread(width):
+    settings = {"backbone": "lstm", "backbone.width": width, "ppo.batch_size": 16}
+    settings |= {"ppo.updates": 2, "ppo.max_grad_norm": 0.01, "ppo.weight_decay": 0.1}
+    ppo, plain = (small_ppo(random_tape(draws=1, dummy=True), **settings) for _ in range(2))
+    ppo.run_epoch(np.random.default_rng(0))
+
+    rng = np.random.default_rng(0)
+    batches, _ = plain.roll_out(rng)
+    order = [*rng.permutation(len(batches)), *rng.permutation(len(batches))]
+    for network, loss, rate in [
+        (plain.actor, plain.policy_loss, 3e-4),
+        (plain.critic, plain.value_loss, 1e-3),
+    ]:
+        adam = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.1)
+        for index in order:
+            adam.zero_grad()
+            loss(batches[index]).backward()
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 0.01)
+            adam.step()
+    for ours, expected in [(ppo.actor, plain.actor), (ppo.critic, plain.critic)]:
+        torch.testing.assert_close(ours.state_dict(), expected.state_dict(), atol=2e-5, rtol=0)
