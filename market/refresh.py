@@ -106,12 +106,12 @@ class Refresher:
             name for name in wanted if name.startswith(twse.PREFIX) or name == f"@{TWSE_GROUP}"
         ]
         records = []
-        for done, (name, kind) in enumerate(wanted.items()):
-            self.on_progress("Fetching", done, len(wanted))
+        for done, (name, kind) in enumerate(wanted.items(), 1):
             try:
                 records += [] if name in sectors else [self._one(name, kind, usual)]
             except DataError as error:  # a damaged file, or a name that is no symbol
                 records.append(Refreshed(name, "failed", None, None, (str(error),)))
+            self.on_progress("Fetching", done, len(wanted))
         return records + (self._sectors(sectors) if sectors else [])
 
     def _one(self, symbol: str, kind: Wanted, usual: Calendar) -> Refreshed:

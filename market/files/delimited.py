@@ -4,9 +4,11 @@ import codecs
 import csv
 import io
 import itertools
+import re
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from config.errors import DataError
@@ -45,14 +47,19 @@ def read_delimited(text: bytes, origin: str) -> tuple[Header, list[pa.Array], st
             start = sum(len(line.encode()) for line in head[: header.body_start])
             width = len(grid[header.body_start])
             columns = _read_body(pa.py_buffer(text)[start:], separator, width, header, origin)
+            if b'"' in text:
+                _check_quotes(columns, header, origin)
             return header, columns, separator
     return None
 
 
 def _split(line: str, separator: str) -> list[str]:
-    return next(
-        csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True), []
-    )
+    lines = [line[: csv.field_size_limit()]]
+    cells = next(csv.reader(lines, delimiter=separator, skipinitialspace=True), [])
+    # A spreadsheet that expects another separator holds each line in one cell, and saves it so.
+    if len(cells) == 1 and separator in cells[0] and cells[0] != lines[0]:
+        return _split(cells[0], separator)
+    return cells
 
 
 def _read_body(
@@ -112,3 +119,16 @@ def _check_widths(
                 if spills
                 else "If the file was cut short, download it again; else complete that row.",
             )
+
+
+def _check_quotes(columns: list[pa.Array], header: Header, origin: str) -> None:
+    """A quote that is never closed takes the rows below it into one cell."""
+    for column in columns:
+        broken = np.flatnonzero(pc.match_substring(column, "\n").to_numpy(zero_copy_only=False))
+        for position in broken.tolist():
+            if re.search(r"\n.*\d.*[,;|\t].*\d", column[position].as_py()):
+                raise DataError(
+                    f"{origin}, row {header.body_start + position + 1} opens a quote that "
+                    "runs on into the rows below.",
+                    "Close that quote, or remove it.",
+                )

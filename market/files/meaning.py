@@ -1,5 +1,6 @@
 """Whether a table's numbers are prices, a series, shares or returns, and the dataset they make."""
 
+import itertools
 import re
 from dataclasses import replace
 
@@ -29,11 +30,31 @@ def contents_of(table: Table, options: ImportOptions) -> Contents | None:
     swinging = sum(np.mean(close[1:] * close[:-1] < 0) > 0.15 for close in closes if len(close) > 1)
     if named or (table.bare and (titled or len(closes) > 1) and 2 * swinging >= len(closes)):
         return _unit_of_returns(table, closes)
+    if table.bare and _is_one_bar(closes):
+        raise DataError(
+            f"{table.origin} seems to hold one symbol's open, high, low and close, under names "
+            "that are not known.",
+            "Name the close with --close-column, or if each column is a symbol use --kind prices.",
+        )
     if len(closes) > 2 and min(close.min() for close in closes) >= 0:
         for whole in (1, 100):
             if max(close.max() for close in closes) <= whole and _adds_up_to(table, whole):
                 return "share"
     return None
+
+
+def _is_one_bar(columns: list[Floats]) -> bool:
+    """Whether two of four columns cross each other, and stay between the other two."""
+    if not 4 <= len(columns) <= 8 or len(set(map(len, columns))) > 1:
+        return False
+    return any(
+        (low <= np.minimum(one, other)).all()
+        and (np.maximum(one, other) <= high).all()
+        and np.median(high) < 1.05 * np.median(low)
+        and np.mean(one > other) > 0.2
+        and np.mean(one < other) > 0.2
+        for low, one, other, high in itertools.permutations(columns, 4)
+    )
 
 
 def _unit_of_returns(table: Table, closes: list[Floats]) -> Contents:
@@ -98,12 +119,13 @@ def _is_series(found: Found, table: Table, options: ImportOptions) -> bool:
         return True
     if len(found.columns) > 1 or not (table.bare or found.close_role == "value"):
         return False
-    # FRED dates a month or quarter on its first day, and its older files have the header DATE,ID.
+    # FRED dates a month or quarter on its first day.
     first_days = len(found.days) > 2 and (found.days == found.days.astype("datetime64[M]")).all()
     close = found.columns["close"]
     if len(table.symbols) > 1:  # in which a zero usually marks a price that is missing
         return bool(table.percent_signs or (close < 0).mean() > 0.005)
-    like_fred = first_days or table.date_name == "DATE"
+    # Rates, unlike prices, often stay the same from one day to the next.
+    like_fred = first_days or table.dots or (len(close) > 20 and np.mean(np.diff(close) == 0) > 0.1)
     return bool(like_fred or table.percent_signs or not table.bare or (close <= 0).mean() > 0.005)
 
 

@@ -32,6 +32,16 @@ def looks_like_number(cell: str) -> bool:
     return bool(re.fullmatch(r"\W*([A-Za-z]{0,3}\W*)\d[\d\W]*([A-Za-z]{0,3}|[eE].\d+)\W*", cell))
 
 
+def has_numbers(cells: Cells) -> bool:
+    values = cells.values
+    if not cells.is_text:
+        return not (pa.types.is_boolean(values.type) or pa.types.is_temporal(values.type))
+    ends = values[:2].to_pylist() + values[-2:].to_pylist()  # which nearly always settle it
+    return any(map(looks_like_number, filter(None, ends))) or any(
+        map(looks_like_number, cells.distinct()[0])
+    )
+
+
 def decimal_mark(columns: Sequence[Cells]) -> DecimalMark | None:
     """The mark that these columns prove, looking at a sample first."""
     texts = [cells.values for cells in columns if cells.is_text]

@@ -2,24 +2,23 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
 
 import numpy as np
-import pyarrow as pa
 
 from config.errors import DataError
 from market.calendar import Days
 from market.files.body import dated_rows
 from market.files.cells import Cells, Rows
 from market.files.header import Layout, lay_out
-from market.files.numbers import decimal_mark, looks_like_number, read_numbers
+from market.files.numbers import decimal_mark, has_numbers, read_numbers
 from market.files.options import DecimalMark, ImportOptions
 from market.files.sheets import Sheet
 from market.files.vocabulary import CLOSE_ROLES
 from market.store import Floats
-from market.symbols import checked_symbol
+from market.symbols import checked_symbol, is_ticker
 
 MAX_SYMBOLS = 20_000
 _NOT_NUMBERS = ("date", "symbol", "label", "ignored")
@@ -50,6 +49,7 @@ class Table:
     date_name: str
     bare: bool  # no column name says what the numbers are
     percent_signs: bool
+    dots: bool  # FRED's mark for a missing value
     symbols: list[Found]
     notes: list[str]
 
@@ -64,7 +64,7 @@ def read_table(sheet: Sheet, options: ImportOptions, today: date) -> Table:
         return replace(sheet.cells(column).only(dated), rows=rows)
 
     # A column of remarks in a wide table is not a symbol.
-    remarks = {column for column in closes if layout.bare and _is_remarks(cells(column))}
+    remarks = {column for column in closes if layout.bare and not has_numbers(cells(column))}
     mark = options.decimal or decimal_mark([cells(n) for n in closes if n not in remarks])
     symbols = []
     for symbol, fields in layout.fields.items():
@@ -76,8 +76,8 @@ def read_table(sheet: Sheet, options: ImportOptions, today: date) -> Table:
         name = used[role].name
         columns = _numbers(used, role, mark, sheet.usual_mark)
         whole = Found(symbol or _symbol_of(sheet), name, role, days, rows, columns)
-        column = _symbol_column(layout, days)
-        for found in [whole] if column is None else _by_symbol(whole, cells(column)):
+        owners = _symbol_cells(layout, days, cells)
+        for found in [whole] if owners is None else _by_symbol(whole, owners):
             if len((found := _tidied(found, sheet.origin, options)).days):
                 symbols.append(found)
             else:
@@ -93,6 +93,7 @@ def read_table(sheet: Sheet, options: ImportOptions, today: date) -> Table:
         header.date_name,
         layout.bare,
         percent,
+        len(closes) == 1 and layout.bare and "." in cells(closes[0]).distinct()[0],
         symbols,
         notes,
     )
@@ -104,19 +105,6 @@ def _close_role(fields: dict[str, int]) -> str:
 
 def _is_used(role: str, close_role: str) -> bool:
     return role in (close_role, "adj_close") or role not in (*CLOSE_ROLES, *_NOT_NUMBERS)
-
-
-def _is_remarks(cells: Cells) -> bool:
-    if not cells.is_text:
-        return bool(
-            pa.types.is_boolean(cells.values.type) or pa.types.is_temporal(cells.values.type)
-        )
-    values = cells.values
-    if any(
-        looks_like_number(cell or "") for cell in values[:2].to_pylist() + values[-2:].to_pylist()
-    ):
-        return False
-    return not any(map(looks_like_number, cells.distinct()[0]))
 
 
 def _numbers(
@@ -152,10 +140,15 @@ def _symbol_of(sheet: Sheet) -> str:
     return code[1] if code else sheet.name
 
 
-def _symbol_column(layout: Layout, days: Days) -> int | None:
-    if layout.symbol_column is not None or layout.label_column is None:
-        return layout.symbol_column
-    return layout.label_column if len(np.unique(days)) < len(days) else None
+def _symbol_cells(layout: Layout, days: Days, cells: Callable[[int], Cells]) -> Cells | None:
+    if layout.symbol_column is not None:
+        return cells(layout.symbol_column)
+    if layout.label_column is None:
+        return None
+    labels = cells(layout.label_column)
+    names = labels.distinct()[0]
+    one_ticker = len(names) == 1 and is_ticker(names[0].strip())
+    return labels if one_ticker or len(np.unique(days)) < len(days) else None
 
 
 def _by_symbol(whole: Found, cells: Cells) -> Iterator[Found]:

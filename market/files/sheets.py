@@ -128,7 +128,7 @@ def _workbook(file: IO[bytes], origin: str, name: str) -> list[Sheet]:
         grids = {}
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # some programs write wrong ones
-            grids[sheet.title] = list(sheet.values)
+            grids[sheet.title] = _unpacked(list(sheet.values))
     tables = [title for title, grid in grids.items() if find_header(_head(grid))]
     return [
         sheet
@@ -137,6 +137,13 @@ def _workbook(file: IO[bytes], origin: str, name: str) -> list[Sheet]:
             grids[title], f"{origin}, sheet {title}", title if len(tables) > 1 else name
         )
     ]
+
+
+def _unpacked(grid: list[Any]) -> list[Any]:
+    """A spreadsheet that expects semicolons opens a CSV file with each line in one cell."""
+    if any(len(row) > 1 for row in grid):
+        return grid
+    return [next(csv.reader([_as_text(row[0]) if row else ""]), []) for row in grid]
 
 
 def _parquet(file: IO[bytes], origin: str, name: str) -> Iterator[Sheet]:

@@ -125,7 +125,8 @@ class Staging:
         return symbol.upper() in self._datasets or self._store.has(symbol)
 
     def current(self, symbol: str) -> Dataset:
-        return self._datasets.get(symbol.upper()) or self._store.read(symbol)
+        data = self._datasets.get(symbol.upper()) or self._store.read(symbol)
+        return self._datasets.get(data.info.symbol.upper(), data)  # ^GSPC may be stored as GSPC
 
 
 def _qualified(group: str, symbol: str) -> str:

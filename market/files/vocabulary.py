@@ -15,6 +15,7 @@ _NAMES = {
     "證券代號 股票代號 代號 代码",
     "label": "sector industry instrument security asset stock fund name series variable id",
     "close": "close closelast closeprice closingprice closing pxlast closeindex lastclose "
+    "closingindex "
     "schluss schlusskurs zuletzt cloture dernier cierre ultimo chiusura fechamento slot slotkoers "
     "laatste zamkniecie ostatnio 收盤價 收盤指數 收盤 收市 收盘 收盘价 終値 종가",
     "price": "price last lastprice level indexlevel indexvalue settle settlement nav "
@@ -23,18 +24,22 @@ _NAMES = {
     "adj_close": "adjclose adjustedclose closeadj closeadjusted adjusted adjcloseprice "
     "adjustedcloseprice adjustedprice adjprice adjschluss clotureajustee cierreajustado "
     "還原收盤價 調整後終値",
-    "open": "open openprice openingprice pxopen eroffnung eroffn erster ouverture ouv apertura "
+    "open": "open openingindex "
+    "openprice openingprice pxopen eroffnung eroffn erster ouverture ouv apertura "
     "abertura otwarcie 開盤價 開盤指數 開盤 開市 开盘 开盘价 始値 시가",
-    "high": "high highprice pxhigh max hoch haut plushaut maximo massimo maxima hoog najwyzszy "
+    "high": "high highest highestprice highestindex "
+    "highprice pxhigh max hoch haut plushaut maximo massimo maxima hoog najwyzszy "
     "最高價 最高指數 最高 高 最高价 高値 고가",
-    "low": "low lowprice pxlow min tief bas plusbas minimo minima laag najnizszy "
+    "low": "low lowest lowestprice lowestindex "
+    "lowprice pxlow min tief bas plusbas minimo minima laag najnizszy "
     "最低價 最低指數 最低 低 最低价 安値 저가",
-    "volume": "volume vol tradingvolume pxvolume sharestraded volumen wolumen stucke "
+    "volume": "volume vol tradevolume tradingvolume pxvolume sharestraded volumen wolumen stucke "
     "成交股數 成交量 交易量 出来高 거래량",
     "dividend": "dividend dividends dividendamount divcash exdividend cashdividend",
     "capital_gain": "capitalgains",
     "split": "split splits stocksplits splitcoefficient splitfactor splitratio",
-    "traded_value": "tradedvalue valuetraded tradingmoney tradingvalue dollarvolume 成交金額",
+    "traded_value": "tradedvalue tradevalue "
+    "valuetraded tradingmoney tradingvalue dollarvolume 成交金額",
     "market_cap": "marketcap marketcapitalization marketcapitalisation marketvalue mktcap 市值",
     "return": "return returns ret dailyreturn totalreturn",
     "ignored": "unnamed unnamed0 index indexlevel0 change chg changepercent var",

@@ -124,6 +124,8 @@ BROKEN = {
     "Date,Close,Close\n2024-01-12,5,6\n": "two columns",
     "Date,Symbol,Close\n2024-01-12,A,5\n2024-01-12,B,5\n2024-01-16,,6\n": "row 4.*not a symbol",
     "Date,Close\n2024-01-12,\n": "no rows with a value",
+    'Date,Close,Note\n2024-01-12,5.5,"x\n2024-01-16,5.6,\n': "row 2 opens a quote",
+    "Date,O,H,L,C\n2024-01-12,101,103,99,102\n2024-01-16,102,103,100,101\n": "--close",
     "Date,Close\n": "no table",
     "": "no table",
     "2024-01-12,5.5\n2024-01-16,6.5\n": "column names",

@@ -58,6 +58,10 @@ DOWNLOADS = {
         '"113/01/12","9,000","1,234.50","X0.00",\n"113/01/15","0","--"," 0.00",\n'
         '"113/01/16","9,000","1,240.25","+5.75",\n"說明:"\n"符號說明:+/-/X表示漲/跌/不比價"\n'
     ).encode("cp950"),
+    "twse in English": '"Date","Opening Index","Highest Index","Lowest Index","Closing Index",\n'
+    '"2024/01/12","1,230.00","1,250.00","1,220.00","1,234.50",\n'
+    '"2024/01/16","1,230.00","1,250.00","1,220.00","1,240.25",\n',
+    "excel, a line to a cell": 'Date,Close\n"01/12/2024,""1,234.50"""\n"01/16/2024,""1,240.25"""\n',
     "finmind": json.dumps(
         {
             "status": 200,
@@ -138,6 +142,13 @@ def test_a_workbook_gives_a_symbol_for_each_sheet_with_a_table(take, closes, sto
             bars.to_excel(book, sheet_name=symbol, startrow=3, startcol=2)
     take(tmp_path / "book.xlsx")
     assert (closes(), len(store.infos())) == (WANTED, 2)
+
+
+def test_a_workbook_with_each_line_in_one_cell_is_read(take, closes, tmp_path):
+    lines = pd.Series(DOWNLOADS["yahoo"].splitlines())
+    lines.to_excel(tmp_path / "ABC.xlsx", header=False, index=False)
+    take(tmp_path / "ABC.xlsx")
+    assert closes() == WANTED
 
 
 def test_packed_files_are_read(take, closes):
