@@ -4,15 +4,16 @@ import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated
-from zoneinfo import ZoneInfo
 
 import typer
 
 from cli.options import AsJson, home_of
 from cli.output import print_json, printable
+from cli.status import next_runs
 from config.errors import SettingsError
 from config.home import Home
 from market.clock import SystemClock
+from reports.wording import listed
 
 if TYPE_CHECKING:
     from bot.ledger.timetable import Task
@@ -73,46 +74,46 @@ def _serve_dashboard(stack: ExitStack, home: Home, settings: "Settings") -> str 
 
 
 def _greet(home: Home, url: str | None, as_json: bool) -> None:
-    _, upcoming = _standing(home)
+    _, ahead = _standing(home)
     if as_json:
-        print_json({"home": home.root, "dashboard": url, "next": upcoming and upcoming._asdict()})
+        print_json({"home": home.root, "dashboard": url, "next_run": _first(ahead)})
     else:
-        print(f"Running in {printable(home.root)}. Ctrl-C stops it.")
-        print(*([f"Dashboard: {url}"] if url else []), _next_line(upcoming), sep="\n")
+        lines = [f"Running in {home.root}. Ctrl-C stops it."]
+        lines += [f"Dashboard: {url}"] if url else []
+        print(*map(printable, lines + _what_is_next(ahead)), sep="\n")
     sys.stdout.flush()
 
 
 def _report(home: Home, as_json: bool, ran: "Sequence[Ran] | None" = None) -> int:
-    problems, upcoming = _standing(home)
+    """Print the health, after what `ran` if anything could, and return the exit status."""
+    problems, ahead = _standing(home)
     if as_json:
-        result = {"healthy": not problems, "problems": problems}
         phases = {} if ran is None else {"ran": [one._asdict() for one in ran]}
-        print_json({**phases, **result, "next": upcoming and upcoming._asdict()})
-        return 1 if problems else 0
-    if ran is not None and upcoming:
-        print(f"Ran {', '.join(one.phase for one in ran)}." if ran else "Nothing is due.")
-    for one in ran or ():
-        for problem in () if one.failed else one.problems:
-            print(printable(f"{one.phase} will be tried again. {problem}"))
-    print(*[printable(f"Unhealthy: {problem}") for problem in problems] or ["Healthy."], sep="\n")
-    print(_next_line(upcoming))
+        state = {"healthy": not problems, "problems": problems, "next_run": _first(ahead)}
+        print_json({**phases, **state})
+    else:
+        lines = [f"Unhealthy: {problem}" for problem in problems] or ["Healthy."]
+        if ran is not None and ahead:
+            phases_run = listed([one.phase for one in ran])
+            lines.insert(0, f"Ran {phases_run}." if ran else "Nothing is due.")
+        print(*map(printable, lines + _what_is_next(ahead)), sep="\n")
     return 1 if problems else 0
 
 
-def _standing(home: Home) -> "tuple[list[str], Task | None]":
+def _standing(home: Home) -> "tuple[list[str], list[Task]]":
     from bot.ledger import timetable
     from bot.ledger.database import open_ledger
 
     with open_ledger(home, create=False) as ledger, ledger.read() as db:
-        return timetable.health(db, SystemClock().now()).problems, timetable.next_run(db)
+        return timetable.health(db, SystemClock().now()).problems, timetable.tasks(db)
 
 
-def _next_line(task: "Task | None") -> str:
+def _first(ahead: "list[Task]") -> dict[str, object] | None:
+    return ahead[0]._asdict() if ahead else None
+
+
+def _what_is_next(ahead: "list[Task]") -> list[str]:
     from bot.ledger.books import HOW_TO_ADD_A_BOOK
 
-    if task is None:
-        return f"There is no book to trade. {HOW_TO_ADD_A_BOOK}"
-    there, here = task.run_at.astimezone(ZoneInfo(task.zone)), task.run_at.astimezone()
-    own = "" if here.utcoffset() == there.utcoffset() else f" ({here:%a %H:%M %Z} here)"
-    when = "now" if task.run_at <= SystemClock().now() else f"{there:%a %Y-%m-%d %H:%M %Z}{own}"
-    return f"Next: {task.phase}, {when}."
+    no_book = f"There is no book to trade. {HOW_TO_ADD_A_BOOK}"
+    return next_runs(ahead, SystemClock().now()) or [no_book]

@@ -6,6 +6,7 @@ from bot.service.doctor import examine
 from bot.service.lock import only_instance
 from market.clock import SteppedClock
 from tests.kit.inbox import TOKEN
+from tests.kit.sources import YAHOO, FakeSources
 
 
 def findings(rig):
@@ -59,14 +60,12 @@ def test_keys_that_others_can_read_are_noted(ketfolio, home):
 
 
 @pytest.mark.parametrize(("hours", "status"), [(0, "ok"), (-5, "failed")])
-def test_the_clock_and_the_sources_are_checked_when_online(home, inbox, hours, status):
-    url = inbox.ping_url.removesuffix(f"/{TOKEN}")  # it tells the time, and has no data
-    home.root.mkdir()
-    home.settings_file.write_text(
-        "[data]\noffline = false\nprice_sources = ['alpaca']\nseries_sources = ['fred']\n"
-        f"[data.urls]\nalpaca = '{url}'\nfred = '{url}'"
-    )
+def test_the_clock_and_the_sources_are_checked_when_online(home, hours, status):
     clock = SteppedClock(datetime.now(UTC) + timedelta(hours=hours))
-    found = {finding.check: finding for finding in examine(home, clock)}
-    assert found["clock"].status == status
-    assert found["sources"].status == "failed" and "fred" in found["sources"].detail
+    with FakeSources(clock, first=clock.now().date() - timedelta(200)) as sources:
+        sources.configure(home)
+        sources.fail(YAHOO, 500)
+        found = list(examine(home, clock))
+    assert [one.status for one in found if one.check == "clock"] == [status]
+    yahoo, fred = (one for one in found if one.check == "sources")
+    assert (yahoo.status, fred.status) == ("failed", "ok") and "yahoo" in yahoo.detail

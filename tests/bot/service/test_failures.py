@@ -1,14 +1,18 @@
 """What the service does when a phase dies, hangs or cannot reach what it needs."""
 
+import os
 import signal
+import threading
+import time
 from datetime import timedelta
 
 import pytest
 
 from bot.ledger.timetable import next_run
 from bot.service.child import ChildError
-from bot.service.loop import run_once
+from bot.service.loop import run_once, run_until_stopped, stopping_on_signals
 from bot.service.service import PAUSE
+from tests.bot.service.rig import at
 
 
 def test_a_phase_that_is_killed_is_told_of_and_tried_again_after_a_pause(rig, alpaca, inbox):
@@ -31,6 +35,26 @@ def test_a_phase_that_hangs_is_stopped_at_the_deadline(rig):
     rig.configure()
     rig.run_until("2027-01-11 17:00")
     assert rig.weeks() == [("2027-01-08", "decided", "traded")] and rig.problems == []
+
+
+def test_a_stop_in_the_middle_of_trading_is_no_failure_and_the_next_start_finishes(rig, alpaca):
+    rig.tick("2027-01-08 16:20")
+    rig.clock.move_to(at("2027-01-11 09:35"))
+    alpaca.fail("POST /v2/orders", "silence", after_effect=True)
+
+    def terminate_once_the_order_is_out():
+        while not alpaca.account.orders:
+            time.sleep(0.01)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    with stopping_on_signals(rig.service.stop):
+        threading.Thread(target=terminate_once_the_order_is_out, daemon=True).start()
+        run_until_stopped(rig.service, on_started=lambda: None)
+    assert rig.problems == [] and rig.weeks() == [("2027-01-08", "decided", "working")]
+    rig.restart()
+    run_once(rig.service)
+    assert rig.weeks() == [("2027-01-08", "decided", "traded")]
+    assert len(alpaca.account.orders) == 1
 
 
 @pytest.mark.parametrize("fault", ["drop", "silence"])
