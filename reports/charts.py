@@ -89,7 +89,12 @@ def trades_on_price(
     return figure
 
 
-def heatmap(x: Iterable[Any], rows: Mapping[str, Iterable[float]], z_format: str = ".1%") -> Figure:
+def heatmap(
+    x: Iterable[Any],
+    rows: Mapping[str, Iterable[float]],
+    z_format: str = ".1%",
+    spans: Sequence[Span] = (),
+) -> Figure:
     """A strip for each name, top down, darker where its value is larger and blank where zero."""
     trace = {
         "type": "heatmap",
@@ -105,6 +110,7 @@ def heatmap(x: Iterable[Any], rows: Mapping[str, Iterable[float]], z_format: str
     peak = max((value for values in trace["z"] for value in values if value), default=1)
     layout = _layout("", "", "", height=max(160, 50 + 15 * len(rows)), legend=False)
     layout["yaxis"] |= {"type": "category", "autorange": "reversed", "showgrid": False, "dtick": 1}
+    layout["shapes"] = [_band(span) for span in spans]
     return {"data": [trace | {"zmin": 0, "zmax": peak}], "layout": layout}
 
 

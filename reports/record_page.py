@@ -191,14 +191,16 @@ def _profit(record: Record) -> list[Block]:
 
 def _holdings(record: Record) -> list[Block]:
     weights = record.weights.loc[:, record.weights.any()]
+    spans = _training_spans(record.comparison)
     if weights.shape[1] > 1:
         order = weights.mean().sort_values(ascending=False).index
-        figure = charts.heatmap(weights.index, {symbol: weights[symbol] for symbol in order})
+        figure = charts.heatmap(
+            weights.index, {symbol: weights[symbol] for symbol in order}, spans=spans
+        )
         return [Chart(figure, "Share of equity each week, darker where larger")]
     if weights.empty:
         return [Text("Only cash was held.")]
     held = {weights.columns[0]: _thinned(record.comparison.daily)["exposure"]}
-    spans = _training_spans(record.comparison)
     figure = charts.lines(held, ".0%", fill_first=True, steps=True, spans=spans, height=180)
     return [Chart(figure, f"Share of equity in {weights.columns[0]}")]
 

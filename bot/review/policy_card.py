@@ -43,14 +43,13 @@ class PolicyCard(NamedTuple):
             Text(f"{describe(self.card)}.", "lead"),
             Facts(facts | _provenance(self.card)),
         ]
-        settings = dict(_flat(self.card.preset.model_dump(mode="json")))
         sections = [
             Section("", [*notes([LOOK_AHEAD_NOTE] * self.spec.looks_ahead), *opening]),
             Section("Validation", _validation(self.card)),
             Section("Training", _training(self.card)),
             Section("Forecast quality", _forecast(self.card)),
             Section("Circuit", self._circuit()),
-            Section("Settings", [Facts(settings)]),
+            Section("Settings", _settings(self.card)),
         ]
         return [section for section in sections if section.blocks]
 
@@ -137,8 +136,16 @@ def _forecast(card: Card) -> list[Block]:
     return [Table(header, rows, right=1), remark] if rows else []
 
 
+def _settings(card: Card) -> list[Block]:
+    """A line for each section. `train --set` takes them as SECTION.KEY=VALUE."""
+    sections: dict[str, list[str]] = {}
+    for key, value in _flat(card.preset.model_dump(mode="json")):
+        section, _, name = key.partition(".") if "." in key else ("preset", "", key)
+        sections.setdefault(section, []).append(f"{name}={value}")
+    return [Facts({section: "; ".join(values) for section, values in sections.items()})]
+
+
 def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    """Dotted keys, as `train --set` takes them."""
     for key, value in values.items():
         if isinstance(value, dict):
             yield from _flat(value, f"{prefix}{key}.")

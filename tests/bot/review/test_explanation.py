@@ -126,7 +126,7 @@ def test_a_trained_policy_is_explained_by_its_planted_signal(ketfolio, home, sto
     assert "since its training ended" in report.out
     assert "Training, 2024-05-03 to 2024-06-28" in report.out
     card = ketfolio("policies", "show", "p", "--report").out
-    assert all(part in card for part in ("to 2024-06-28", "Validation", "RY(", "a3c.episodes"))
+    assert all(part in card for part in ("to 2024-06-28", "Validation", "RY(", "episodes=600"))
     assert "Traded by" in (home.reports / "policy-p.html").read_text()
 
     (home.policies / "p" / "card.json").write_text("{")
