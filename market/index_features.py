@@ -17,47 +17,38 @@ DAYS_A_WEEK = 5
 _FLOOR = 1e-3  # under a logarithm, so that a flat month is not minus infinity
 
 
-@dataclass(frozen=True)
-class _Recipe:
-    """`compute` takes the number of days, then each named series, or else the index's level."""
-
-    form: str
-    compute: Callable[..., Floats]
-
-    def match(self, name: str) -> re.Match[str] | None:
-        pattern = self.form.replace("{N}", r"(?P<days>[1-9]\d{0,3})")
-        return re.fullmatch(pattern.replace("{S}", r"([A-Z][A-Z0-9._-]*)"), name)
-
-
-_RECIPES = (
-    _Recipe("price", lambda _, level: level),
-    _Recipe("return_{N}_days", lambda days, level: log_return(level, days)),
-    _Recipe("above_{N}_day_mean", lambda days, level: np.log(level / rolling_mean(level, days))),
-    _Recipe("volatility_{N}_days", lambda days, level: volatility(level, days)),
-    _Recipe(
-        "log_volatility_{N}_days", lambda days, level: np.log(volatility(level, days) + _FLOOR)
-    ),
-    _Recipe("{S}", lambda _, values: values),
-    _Recipe("log_{S}", lambda _, values: np.log(values)),
-    _Recipe("{S}_change_{N}_days", lambda days, values: values - lagged(values, days)),
-    _Recipe("{S}_minus_{S}", lambda _, first, second: first - second),
-)
+# Each takes the number of days, then each named series, or else the index's level.
+_RECIPES: dict[str, Callable[..., Floats]] = {
+    "price": lambda _, level: level,
+    "return_{N}_days": lambda days, level: log_return(level, days),
+    "above_{N}_day_mean": lambda days, level: np.log(level / rolling_mean(level, days)),
+    "volatility_{N}_days": lambda days, level: volatility(level, days),
+    "log_volatility_{N}_days": lambda days, level: np.log(volatility(level, days) + _FLOOR),
+    "{S}": lambda _, values: values,
+    "log_{S}": lambda _, values: np.log(values),
+    "{S}_change_{N}_days": lambda days, values: values - lagged(values, days),
+    "{S}_minus_{S}": lambda _, first, second: first - second,
+}
+_BLANKS = {"N": r"(?P<days>[2-9]|[1-9]\d{1,3})", "S": r"([A-Z][A-Z0-9._-]*)"}
 
 
 @dataclass(frozen=True)
 class _Feature:
-    recipe: _Recipe
+    form: str
     days: int
     series: tuple[str, ...]
 
 
 def _parse(name: str) -> _Feature:
-    for recipe in _RECIPES:
-        if match := recipe.match(name):
+    for form in _RECIPES:
+        if match := re.fullmatch(form.format(**_BLANKS), name):
             series = tuple(group for group in match.groups() if not group.isdigit())
-            return _Feature(recipe, int(match.groupdict().get("days", 0)), series)
-    forms = ", ".join(recipe.form.format(N="N", S="SERIES") for recipe in _RECIPES)
-    raise SettingsError(f"{name!r} is not a feature.", f"Use one of the forms {forms}.")
+            return _Feature(form, int(match.groupdict().get("days", 0)), series)
+    forms = ", ".join(form.format(N="N", S="SERIES") for form in _RECIPES)
+    raise SettingsError(
+        f"{name!r} is not a feature.",
+        f"Use one of the forms {forms}, with N from 2 to 9999 and SERIES in capitals.",
+    )
 
 
 class IndexFeatures:
@@ -85,14 +76,14 @@ class IndexFeatures:
             inputs = [market.series[name].values for name in feature.series]
             inputs = inputs or [market.level[:, market.columns((self.index,))[0]]]
             with np.errstate(divide="ignore", invalid="ignore"):
-                table[:, column] = feature.recipe.compute(feature.days, *inputs)
+                table[:, column] = _RECIPES[feature.form](feature.days, *inputs)
         return np.where(np.isfinite(table), table, np.nan)
 
     def windows(self, market: Market, rows: NDArray[np.int64], weeks: int) -> Floats:
         """Rows by weeks by features: each row's features, after those of earlier weeks."""
         wanted = rows[:, None] - DAYS_A_WEEK * np.arange(weeks)[::-1]
-        start = max(int(wanted.min()) - self.look_back_days, 0)
-        table = self.daily(market.between(start, int(rows.max()) + 1))
+        start = max(int(wanted.min(initial=len(market.days))) - self.look_back_days, 0)
+        table = self.daily(market.between(start, int(rows.max(initial=0)) + 1))
         return np.where(wanted[..., None] >= 0, table[(wanted - start).clip(0)], np.nan)
 
     def incomplete(self, window: Floats) -> Sequence[str]:

@@ -40,8 +40,6 @@ def forecast_key(preset: Preset) -> str:
 
 def week_end_rows(market: Market, history_weeks: int | None = None) -> NDArray[np.int64]:
     """The rows of the last `history_weeks` week ends, or of all."""
-    if not len(market.days):
-        return np.empty(0, np.int64)
     rows = market.rows(market.calendar.week_ends(market.day(0), market.day(-1)))
     return rows[-history_weeks:] if history_weeks else rows
 
@@ -95,7 +93,7 @@ def fit_state(
 ) -> Floats:
     """Give `state` its forecaster and scaler, and return its scaled values at every close.
 
-    Before the first forecast, the policy sees the average one. Missing features stay NaN.
+    Before the first forecast, the policy sees the mean outcome. Missing features stay NaN.
     """
     values = state.features.daily(market)
     if state.forecaster:
@@ -104,8 +102,14 @@ def fit_state(
         state.forecaster.load_state_dict(forecasts.forecaster.state_dict())
         values = np.hstack([values, forecasts.values])
     state.scaler.fit(values[train_rows])
+    forecast_columns = slice(len(state.features.names), None)
+    if state.forecaster:
+        # In units of what is forecast. By their own spread, forecasts that say little would be
+        # blown up, and the small shift from one fit to the next would swamp the other inputs.
+        state.scaler.mean[forecast_columns] = state.forecaster.target_scaler.mean
+        state.scaler.spread[forecast_columns] = state.forecaster.target_scaler.spread
     scaled = state.scaler.scale(values)
-    np.nan_to_num(scaled[:, len(state.features.names) :], copy=False)
+    np.nan_to_num(scaled[:, forecast_columns], copy=False)
     return scaled
 
 

@@ -6,6 +6,7 @@ from datetime import date, datetime
 
 import numpy as np
 
+from config.errors import DataError
 from config.home import Home
 from config.preset import AnyPreset
 from config.settings import Settings
@@ -43,6 +44,8 @@ def load_data(
     if preset.task == "rotation":
         preset = preset.model_copy(update={"universe": store.expand(preset.universe)})
     market = market_for(spec_of(preset, preset.name), store, settings)
+    if until and until < market.day(0):
+        raise DataError(f"The data starts on {market.day(0)}.", "Choose a later --until.")
     return preset, market.until(until) if until else market
 
 

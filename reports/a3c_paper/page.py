@@ -142,10 +142,8 @@ def _forecast(label: str, experiment: Experiment) -> Section:
         ]
         for name, one in {"The paper's LSTM": published.FORECAST, **check.scores}.items()
     ]
-    first = min(check.actual)
-    fitted = (
-        [charts.Span(first, check.fitted_until, "Fitted")] if check.fitted_until > first else []
-    )
+    span = charts.Span(min(check.actual), check.fitted_until, "Fitted")
+    fitted = [span] if span.last > span.first else []
     figure = charts.lines({"Forecast": check.forecast, "Actual": check.actual}, ".1%", spans=fitted)
     table = Table(["", "Weeks", "RMSE", "Correlation", "Right direction"], rows, right=1)
     return Section(f"Forecast, {label}", [Chart(figure, "Next week's return"), table])
