@@ -84,6 +84,8 @@ class RotationEnv(gymnasium.Env[dict[str, Any], Any]):
 
     def step(self, action: Any) -> tuple[dict[str, Any], float, bool, bool, dict[str, Any]]:
         tape, step = self.tape, self._step
+        if step == len(tape):
+            raise gymnasium.error.ResetNeeded("The last step has been played.")
         if tape.draws == 1:
             picks = np.array([int(action)])
         else:
@@ -107,4 +109,4 @@ class RotationEnv(gymnasium.Env[dict[str, Any], Any]):
         return seen
 
 
-gymnasium.register("ketfolio/SectorRotation-v0", entry_point="envs.rotation:RotationEnv")
+gymnasium.register("SectorRotation-v0", entry_point=f"{__name__}:RotationEnv")

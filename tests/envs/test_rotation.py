@@ -13,7 +13,7 @@ from tests.kit.rotation import random_tape
 @pytest.mark.filterwarnings("ignore:.*infinity")
 @pytest.mark.parametrize("draws", [1, 3])
 def test_the_registered_environment_passes_gymnasiums_checks(draws):
-    env = gymnasium.make("ketfolio/SectorRotation-v0", tape=random_tape(draws=draws))
+    env = gymnasium.make("envs.rotation:SectorRotation-v0", tape=random_tape(draws=draws))
     check_env(env.unwrapped)
 
 
