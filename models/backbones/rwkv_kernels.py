@@ -4,6 +4,7 @@ In torch operations the two cost as much as all of a block's matrix products.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,12 @@ from torch import Tensor
 from models.circuits.engine import Array
 from models.circuits.jit import kernel
 
-NORM_EPSILON = 1e-2
+_NORM_EPSILON = 1e-2
 
 
 def shift(steps: Tensor, blend: Tensor, count: int) -> Tensor:
     """The last `count` of `(batch, steps, width)`, each moved by `blend` toward the step before."""
-    result: Tensor = _Shift.apply(steps.contiguous(), blend, min(count, steps.shape[1]))
-    return result
+    return _apply_shift(steps.contiguous(), blend, min(count, steps.shape[1]))
 
 
 def recall(receptances: Tensor, keys: Tensor, values: Tensor, memory: Tensor) -> Tensor:
@@ -29,8 +29,7 @@ def recall(receptances: Tensor, keys: Tensor, values: Tensor, memory: Tensor) ->
     alone. `memory` is `(heads, those steps, all steps)`, and is read up to the diagonal.
     """
     parts = (part.to(memory.dtype).contiguous() for part in (receptances, keys, values, memory))
-    result: Tensor = _Recall.apply(*parts)
-    return result
+    return _apply_recall(*parts)
 
 
 class _Shift(torch.autograd.Function):
@@ -61,6 +60,10 @@ class _Recall(torch.autograd.Function):
         slopes = tuple(torch.zeros_like(saved) for saved in ctx.saved_tensors[:4])
         _unrecall(*(part.numpy() for part in (*ctx.saved_tensors, upstream.contiguous(), *slopes)))
         return slopes
+
+
+_apply_shift: Callable[..., Tensor] = _Shift.apply
+_apply_recall: Callable[..., Tensor] = _Recall.apply
 
 
 @kernel()
@@ -113,7 +116,7 @@ def _recall(r: Array, k: Array, v: Array, memory: Array, result: Array, gains: A
         mean = r.dtype.type(total / size)
         for i in range(size):
             squares += (result[b, t, h, i] - mean) * (result[b, t, h, i] - mean)
-        gain = gains[b, t, h] = r.dtype.type(1 / math.sqrt(squares / size + NORM_EPSILON))
+        gain = gains[b, t, h] = r.dtype.type(1 / math.sqrt(squares / size + _NORM_EPSILON))
         for i in range(size):
             result[b, t, h, i] = gain * (result[b, t, h, i] - mean)
 

@@ -1,6 +1,7 @@
 """What runs a circuit, and the bridge from numba kernels to torch's autograd."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -29,8 +30,7 @@ class KernelEngine(Engine):
         """The gradients of `sum(upstream * values)` for the inputs and for the weights."""
 
     def run(self, inputs: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
-        outputs: torch.Tensor = _apply(inputs.contiguous(), weights.contiguous(), self)
-        return outputs
+        return _apply(inputs.contiguous(), weights.contiguous(), self)
 
 
 class _Kernels(torch.autograd.Function):
@@ -55,4 +55,4 @@ class _Kernels(torch.autograd.Function):
         return torch.from_numpy(for_inputs), torch.from_numpy(for_weights), None
 
 
-_apply = _Kernels.apply
+_apply: Callable[..., torch.Tensor] = _Kernels.apply

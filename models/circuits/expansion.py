@@ -7,7 +7,7 @@ import numpy as np
 from models.circuits import expansion_kernels
 from models.circuits.engine import Array, KernelEngine
 from models.circuits.expansion_kernels import Products
-from models.circuits.pauli import Factor, Monomial, Polynomial
+from models.circuits.pauli import Factor, Monomial, Polynomial, split
 
 
 class Expansion(KernelEngine):
@@ -17,7 +17,7 @@ class Expansion(KernelEngine):
         self.polynomials = polynomials
         self.n_outputs = len(polynomials)
         terms = [
-            (output, *_split(monomial, n_inputs), multiplier)
+            (output, *split(monomial, n_inputs), multiplier)
             for output, polynomial in enumerate(polynomials)
             for monomial, multiplier in polynomial.items()
         ]
@@ -49,13 +49,6 @@ class Expansion(KernelEngine):
             inputs, weights[None], upstream, for_inputs, for_weights[None], *self._plan
         )
         return for_inputs, for_weights
-
-
-def _split(monomial: Monomial, boundary: int) -> tuple[Monomial, Monomial]:
-    """The factors of parameters below `boundary`, and the others renumbered from zero."""
-    below = tuple(factor for factor in monomial if factor.parameter < boundary)
-    rest = monomial[len(below) :]  # monomials are sorted
-    return below, tuple(Factor(parameter - boundary, *how) for parameter, *how in rest)
 
 
 def _share_products(monomials: Sequence[Monomial]) -> tuple[Products, list[int]]:

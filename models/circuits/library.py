@@ -68,9 +68,9 @@ def _layered(
     name: str, gates: Callable[..., None], qubits: int, depth: int, cnots: Pairs, **overrides: Any
 ) -> Circuit:
     """One input and one output per wire, and one weight per wire and layer."""
-    fields = {"n_weights": qubits * depth, "measured": tuple(range(qubits))} | overrides
+    fields: dict[str, Any] = {"n_weights": qubits * depth, "measured": tuple(range(qubits))}
     function = partial(gates, qubits, depth, cnots)
-    return Circuit(name, function, n_qubits=qubits, n_inputs=qubits, broadcasts=True, **fields)
+    return Circuit(name, function, qubits, n_inputs=qubits, broadcasts=True, **fields | overrides)
 
 
 @cache

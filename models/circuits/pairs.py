@@ -11,7 +11,7 @@ from torch import Tensor
 
 from models.circuits.expansion import Expansion
 from models.circuits.layer import CircuitLayer, ClassicalLayer
-from models.circuits.pauli import Factor, Monomial, Polynomial
+from models.circuits.pauli import Monomial, Polynomial, renumbered, split
 
 
 def all_pairs(layer: CircuitLayer | ClassicalLayer, queries: Tensor, keys: Tensor) -> Tensor:
@@ -27,7 +27,8 @@ def all_pairs(layer: CircuitLayer | ClassicalLayer, queries: Tensor, keys: Tenso
         of_query, of_key = _bilinear_form(engine, half)
         left = of_query.run(queries.reshape(-1, half), layer.weights)
         right = of_key.run(keys.reshape(-1, half), layer.weights.new_empty(0))
-        return left.unflatten(0, queries.shape[:-1]) @ right.unflatten(0, keys.shape[:-1]).mT
+        rank = of_key.n_outputs
+        return left.view(*queries.shape[:-1], rank) @ right.view(*keys.shape[:-1], rank).mT
     pairs = torch.cat(torch.broadcast_tensors(queries.unsqueeze(-2), keys.unsqueeze(-3)), dim=-1)
     outputs: Tensor = layer(pairs)
     return outputs.squeeze(-1)
@@ -38,8 +39,7 @@ def _bilinear_form(expansion: Expansion, half: int) -> tuple[Expansion, Expansio
     (polynomial,) = expansion.polynomials
     by_key: dict[Monomial, Polynomial] = {}
     for monomial, coefficient in polynomial.items():
-        query = tuple(factor for factor in monomial if factor.parameter < half)
-        later = [Factor(parameter - half, *how) for parameter, *how in monomial[len(query) :]]
-        key = tuple(factor for factor in later if factor.parameter < half)
-        by_key.setdefault(key, {})[(*query, *later[len(key) :])] = coefficient
+        query, later = split(monomial, half)
+        key, weights = split(later, half)
+        by_key.setdefault(key, {})[query + renumbered(weights, half)] = coefficient
     return Expansion(list(by_key.values()), half), Expansion([{key: 1.0} for key in by_key], half)

@@ -58,6 +58,17 @@ def expand(gates: Sequence[Gate], measured: Sequence[int], budget: int) -> list[
     return outputs
 
 
+def split(monomial: Monomial, boundary: int) -> tuple[Monomial, Monomial]:
+    """The factors of parameters below `boundary`, and the others renumbered from zero."""
+    below = tuple(factor for factor in monomial if factor.parameter < boundary)
+    rest = monomial[len(below) :]  # monomials are sorted
+    return below, renumbered(rest, -boundary)
+
+
+def renumbered(monomial: Monomial, offset: int) -> Monomial:
+    return tuple(Factor(at + offset, scale, is_sine) for at, scale, is_sine in monomial)
+
+
 def _encoding_first(gates: Sequence[Gate]) -> list[Gate]:
     """Group each wire's gates before its first CNOT, so that doomed strings are dropped early."""
     entangled: set[int] = set()

@@ -44,7 +44,7 @@ def cached_plan(circuit: Circuit) -> Plan | None:
     with suppress(OSError, ValueError):  # a missing or damaged file is made again
         return _from_json(*json.loads(path.read_bytes()))
     if (plan := make_plan(circuit)) is not None:
-        terms = plan.polynomials and [list(one.items()) for one in plan.polynomials]
+        terms = [list(one.items()) for one in plan.polynomials or ()] or None
         with suppress(OSError), replacing(path) as scratch:
             scratch.write_text(json.dumps([plan.gates, terms]))
     return plan

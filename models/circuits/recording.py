@@ -59,13 +59,13 @@ class _Linear:
         return self * -1
 
     def __sub__(self, other: Any) -> _Linear:
-        return self + other * -1
+        return self.__add__(other * -1)
 
     def __rsub__(self, other: Any) -> _Linear:
-        return -self + other
+        return (-self).__add__(other)
 
     def __truediv__(self, divisor: Any) -> _Linear:
-        return self * (1 / divisor)
+        return self * (1 / float(divisor))
 
     def _refuse(self, *_: object) -> NoReturn:
         raise TypeError("The circuit branches on the value of a parameter.")
