@@ -75,7 +75,7 @@ def fetch(
         _print_notes([(one.symbol, note) for one in results for note in one.failures + one.notes])
     if failed := sum(one.status == "failed" for one in results):
         raise SourceError(
-            f"{failed} of {len(results)} could not be fetched, and are stored as they were.",
+            f"{failed} of {len(results)} could not be fetched. Nothing stored was lost.",
             "Try again later, or use `ketfolio data import` on files of your own.",
         )
 

@@ -1,7 +1,7 @@
 """How each stored symbol stands against its exchange's calendar and the present."""
 
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from market.calendar import Calendar, Days
 from market.publication import known_from, timing_of
 from market.store import Adjusted, Dataset, Kind, Store
 
+# The closing auction takes minutes to reach a source, so until then the day's bar is unfinished.
+BAR_FINAL_AFTER = timedelta(minutes=20)
 _OTHER_CALENDARS = ("XNYS", "XTAI")
 
 
@@ -31,6 +33,10 @@ class Coverage:
     remark: str
 
 
+def last_finished_day(calendar: Calendar, now: datetime) -> date:
+    return calendar.last_closed_day(now - BAR_FINAL_AFTER)
+
+
 def coverage(store: Store, settings: Settings, now: datetime) -> list[Coverage]:
     return [coverage_of(store.read(info.symbol), settings, now) for info in store.infos()]
 
@@ -39,12 +45,16 @@ def coverage_of(data: Dataset, settings: Settings, now: datetime) -> Coverage:
     info = data.info
     calendar = Calendar(info.calendar or settings.market.calendar)
     if info.kind == "series":
-        off, (gaps, stale, remark) = 0, _series_state(data, settings, calendar.last_closed_day(now))
+        off, (gaps, stale, remark) = (
+            0,
+            _series_state(data, settings, last_finished_day(calendar, now)),
+        )
     else:
         gaps, off = mismatches(data.days, calendar)
         behind = int(
             (
-                calendar.trading_days(data.last_day, calendar.last_closed_day(now)) > data.days[-1]
+                calendar.trading_days(data.last_day, last_finished_day(calendar, now))
+                > data.days[-1]
             ).sum()
         )
         stale = behind > settings.limits.max_price_age_days

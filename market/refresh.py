@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date
 from typing import Literal
 
 from config.data import TWSE_GROUP
@@ -14,7 +14,7 @@ from config.secrets import load_secrets
 from config.settings import Settings
 from market.calendar import Calendar
 from market.clock import Clock
-from market.coverage import coverage_of
+from market.coverage import coverage_of, last_finished_day
 from market.files.options import Jumps
 from market.joining import Clash, join
 from market.rows import same_rows
@@ -25,8 +25,6 @@ from market.sources.web import Source
 from market.store import Dataset, Store
 from market.symbols import checked_symbol, is_ticker
 
-# The closing auction takes minutes to reach a source, so until then the day's bar is unfinished.
-BAR_FINAL_AFTER = timedelta(minutes=20)
 _TAIWANESE = re.compile(r"\d{4,6}[A-Z]?(\.TWO?)?|\^TWII")
 
 Status = Literal["updated", "current", "behind", "skipped", "failed"]
@@ -68,7 +66,7 @@ def probe_sources(home: Home, settings: Settings, clock: Clock) -> dict[str, str
         return {}
     once = settings.data.model_copy(update={"attempts": 1})
     sources = Sources(home, once, load_secrets(home), clock)
-    last_day = Calendar().last_closed_day(clock.now() - BAR_FINAL_AFTER)
+    last_day = last_finished_day(Calendar(), clock.now())
     asked = [(source, "SPY") for source in sources.of("prices")]
     problems = {}
     for source, symbol in asked + [(source, "FEDFUNDS") for source in sources.of("series")]:
@@ -105,13 +103,14 @@ class Refresher:
         sectors = [
             name for name in wanted if name.startswith(twse.PREFIX) or name == f"@{TWSE_GROUP}"
         ]
+        singles = [name for name in wanted if name not in sectors]
         records = []
-        for done, (name, kind) in enumerate(wanted.items(), 1):
+        for done, name in enumerate(singles, 1):
             try:
-                records += [] if name in sectors else [self._one(name, kind, usual)]
+                records.append(self._one(name, wanted[name], usual))
             except DataError as error:  # a damaged file, or a name that is no symbol
                 records.append(Refreshed(name, "failed", None, None, (str(error),)))
-            self.on_progress("Fetching", done, len(wanted))
+            self.on_progress("Fetching", done, len(singles))
         return records + (self._sectors(sectors) if sectors else [])
 
     def _one(self, symbol: str, kind: Wanted, usual: Calendar) -> Refreshed:
@@ -122,7 +121,7 @@ class Refresher:
         calendar = twse.CALENDAR if _TAIWANESE.fullmatch(symbol) else usual
         if stored and stored.info.calendar:
             calendar = Calendar(stored.info.calendar)
-        last_day = calendar.last_closed_day(self.clock.now() - BAR_FINAL_AFTER)
+        last_day = last_finished_day(calendar, self.clock.now())
         if kind == "prices" and not self.thorough and last_stored and last_stored >= last_day:
             return Refreshed(symbol, "current", None, last_stored)
 
@@ -186,7 +185,7 @@ class Refresher:
         return Refreshed(symbol, status, source.name, new.last_day, notes=tuple(notes))
 
     def _sectors(self, names: list[str]) -> list[Refreshed]:
-        last_day = twse.CALENDAR.last_closed_day(self.clock.now() - BAR_FINAL_AFTER)
+        last_day = last_finished_day(twse.CALENDAR, self.clock.now())
         before = self._store.revision()
         failures: tuple[str, ...] = ()
         try:

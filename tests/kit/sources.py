@@ -137,7 +137,7 @@ class FakeSources:
         ):
             if path.startswith(start):
                 return answer(path.rpartition("/")[2], query)
-        return (200, "crumb") if path.endswith("getcrumb") else (404, "")
+        return (200, "crumb") if path.endswith("getcrumb") else (404, "<html>Not found</html>")
 
     def _opened(self, fund):
         """Which bars exist: today's does, unfinished, from the open."""
@@ -224,9 +224,9 @@ class FakeSources:
 
     def _values(self, name, missing):
         days = np.arange(np.datetime64(self.first) - 60, np.datetime64(self._today))
-        days = days[
-            days == days.astype("datetime64[M]") if name == "FEDFUNDS" else np.is_busday(days)
-        ]
+        months = days.astype("datetime64[M]")
+        ended = (days == months) & (months < months[-1])
+        days = days[ended if name == "FEDFUNDS" else np.is_busday(days)]
         steps = np.random.default_rng(list(name.encode())).normal(0, 0.01, len(days))
         values = SERIES_LEVELS.get(name, 1.0) * np.exp(np.cumsum(steps))
         return [
