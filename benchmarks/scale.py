@@ -1,6 +1,7 @@
 """Every other command and dashboard page, at the usual size and at ten times it."""
 
 import json
+import re
 import shlex
 import sys
 from collections.abc import Iterator
@@ -127,7 +128,9 @@ def _tour(size: Size) -> dict[str, Cost]:
         for line in map(str.strip, _COMMANDS.strip().splitlines()):
             command = command_line(home, *shlex.split(line.format(**values)))
             ran = run([sys.executable, "-S", "-c", _MEASURE, *command])
-            costs[line.split(" {")[0].split(" --from")[0]] = Cost(ran.seconds, int(ran.out))
+            work = re.sub(r"( --from)? \{\w+\}", "", line)
+            costs[work] = Cost(ran.seconds, int(ran.out))
+            print(f"  {work}: {costs[work]}", file=sys.stderr)
         return costs | _pages(home)
 
 
