@@ -51,14 +51,15 @@ def train(
     from training.home_training import train_and_save
 
     with progress_bar() as report:
-        card, resumed = train_and_save(
+        trained = train_and_save(
             *(home, settings, chosen, SystemClock()),
             name=name,
             until=until,
             seed=seed,
             on_progress=report,
         )
-    notes = _notes(card, settings.label, until, quick)
+    card = trained.card
+    notes = [*trained.notes, *(["--quick trains too little to trade on."] if quick else [])]
     if as_json:
         print_json(
             {
@@ -69,28 +70,15 @@ def train(
                 "trained_until": card.spec.trained_until,
                 **card.record.model_dump(exclude={"curves"}),
                 "forecast_scores": card.forecast_scores,
-                "resumed": resumed,
+                "resumed": trained.resumed,
                 "path": home.policies / card.spec.name,
                 "notes": notes,
             }
         )
         return
-    _print_card(card, resumed)
+    _print_card(card, trained.resumed)
     for note in notes:
         print("Note:", printable(note))
-
-
-def _notes(card: "Card", label: str, until: date | None, quick: bool) -> list[str]:
-    from portfolio.backtest import LOOK_AHEAD_NOTE
-
-    last = card.spec.trained_until
-    notes = {
-        label: bool(label),
-        LOOK_AHEAD_NOTE: card.spec.looks_ahead,
-        f"The data ends on {last}, before {until}.": until and last and (until - last).days > 4,
-        "--quick trains too little to trade on.": quick,
-    }
-    return [note for note, applies in notes.items() if applies]
 
 
 def _print_card(card: "Card", resumed: bool) -> None:

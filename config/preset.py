@@ -32,7 +32,7 @@ def load_preset(
 
     `overrides` are `KEY=VALUE` texts, or values by dotted key. `quick` applies the [quick] table.
     """
-    own = _read_own(Path(name)) if name.endswith(".toml") else {"extends": name}
+    own: dict[str, Any] = _read_own(Path(name)) if name.endswith(".toml") else {"extends": name}
     shipped = _read_shipped(str(own.pop("extends")))
     model = _TASKS[shipped["task"]]
     budgets = [shipped.pop("quick", {}), own.pop("quick", {})]

@@ -88,4 +88,8 @@ class IndexFeatures:
 
     def incomplete(self, window: Floats) -> Sequence[str]:
         """The features with a value missing from one row's window."""
-        return [name for name, gap in zip(self.names, np.isnan(window).any(0), strict=True) if gap]
+        return [self.names[column] for column in np.flatnonzero(np.isnan(window).any(axis=0))]
+
+    def scarcest(self, market: Market) -> str:
+        """The feature that is known on the fewest days, to blame for a short history."""
+        return self.names[int(np.isnan(self.daily(market)).sum(axis=0).argmax())]

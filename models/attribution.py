@@ -19,4 +19,5 @@ def integrated_gradients(score: Callable[[torch.Tensor], torch.Tensor], inputs: 
     path = torch.from_numpy(np.multiply.outer((nodes + 1) / 2, inputs)).requires_grad_()
     with torch.enable_grad():
         (slopes,) = torch.autograd.grad(score(path).sum(), path)
-    return inputs * np.tensordot(weights / 2, slopes.numpy(), axes=1)
+    mean_slopes: Floats = np.tensordot(weights / 2, slopes.numpy(), axes=1)
+    return inputs * mean_slopes

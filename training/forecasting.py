@@ -69,6 +69,12 @@ def fit_forecasts(
         return None
     samples = weekly_samples(preset, market)
     cuts = _cuts(preset, len(samples.rows))
+    if not cuts or cuts[0] < MIN_WEEKS:
+        raise DataError(
+            f"Only {len(samples.rows)} weeks have every feature, which is too few to fit a "
+            f"forecaster. The scarcest feature is {features.scarcest(market)}.",
+            "Import a longer history, choose a later --until, or add --set forecast=false.",
+        )
     windows = features.windows(market, np.arange(len(market.days)), settings.window_weeks)
     values = np.full((len(windows), samples.targets.shape[1]), np.nan)
     starts = [0] if preset.looks_ahead else samples.rows[cuts].tolist()
@@ -116,16 +122,9 @@ def fit_state(
 def _cuts(preset: Preset, n_weeks: int) -> list[int]:
     """How many weeks each fit sees. Counted from the first, so later data moves none of them."""
     if preset.looks_ahead:
-        cuts = [int(_PAPER_FIT_SHARE * n_weeks)]
-    else:
-        first = min(_FIRST_FIT_WEEKS, preset.forecast.refit_weeks)
-        cuts = list(range(first, n_weeks - 1, preset.forecast.refit_weeks))
-    if not cuts or cuts[0] < MIN_WEEKS:
-        raise DataError(
-            f"Only {n_weeks} weeks have all of the features, which is too few to fit a forecaster.",
-            "Import a longer history, choose a later --until, or add --set forecast=false.",
-        )
-    return cuts
+        return [int(_PAPER_FIT_SHARE * n_weeks)]
+    first = min(_FIRST_FIT_WEEKS, preset.forecast.refit_weeks)
+    return list(range(first, n_weeks - 1, preset.forecast.refit_weeks))
 
 
 def _rivals(samples: Samples, cuts: list[int]) -> dict[str, Floats]:

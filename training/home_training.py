@@ -1,6 +1,8 @@
 """`train` from end to end: from the home's data to a saved policy, resuming if it can."""
 
-from datetime import date
+import re
+from dataclasses import dataclass
+from datetime import date, timedelta
 from itertools import count
 
 from config.home import Home
@@ -8,11 +10,21 @@ from config.preset import AnyPreset
 from config.settings import Settings
 from market.clock import Clock
 from market.store import Store
+from market.view import Market
 from models.card import Card
 from models.saved import require_free_name
+from portfolio.backtest import LOOK_AHEAD_NOTE
+from portfolio.policy import Blocked, Policy
 from training import pipeline
 from training.forecasting import fit_forecasts
 from training.loop import OnProgress
+
+
+@dataclass(frozen=True)
+class Trained:
+    card: Card
+    resumed: bool  # from a checkpoint
+    notes: list[str]
 
 
 def train_and_save(
@@ -25,8 +37,8 @@ def train_and_save(
     until: date | None = None,
     seed: int = 0,
     on_progress: OnProgress | None = None,
-) -> tuple[Card, bool]:
-    """The saved policy's card, and whether the run carried on from a checkpoint."""
+) -> Trained:
+    """Without a `name`, the policy is called after its preset and its last date."""
     if name is not None:
         require_free_name(home, name)
     preset, market = pipeline.load_data(preset, Store(home.data), settings, until or preset.until)
@@ -37,14 +49,26 @@ def train_and_save(
         preset, market, forecasts, settings.costs, seed, preset.name, on_progress, checkpoint
     )
     # A fresh name is chosen last, since another run may have finished meanwhile.
-    name = name or _fresh_name(home, f"{preset.name[:40]}-{market.day(-1):%Y%m%d}")
+    name = name or _fresh_name(home, preset.name, market.day(-1))
     spec = fitted.card.spec.model_copy(update={"name": name})
     named = pipeline.Fitted(fitted.policy, fitted.card.model_copy(update={"spec": spec}))
     card = pipeline.save(home, named, clock.now())
     checkpoint.discard()
-    return card, resumed
+    label = [settings.label] if settings.label else []
+    return Trained(card, resumed, [*label, *_notes(fitted.policy, market, until)])
 
 
-def _fresh_name(home: Home, stem: str) -> str:
+def _notes(policy: Policy, market: Market, until: date | None) -> list[str]:
+    notes, last = [LOOK_AHEAD_NOTE] if policy.spec.looks_ahead else [], market.day(-1)
+    if until and until - last > timedelta(4):
+        notes.append(f"The data ends on {last}, before {until}.")
+    if isinstance(seen := policy.observe(market, [last])[0], Blocked):
+        notes.append(f"The last weeks could not be trained on: on {last}, {seen.reason}.")
+    return notes
+
+
+def _fresh_name(home: Home, preset: str, last: date) -> str:
+    words = re.findall("[A-Za-z0-9]+", preset[:40])  # a preset's file may have any name
+    stem = "-".join([*words, f"{last:%Y%m%d}"])
     names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
     return next(name for name in names if not (home.policies / name).exists())

@@ -1,8 +1,10 @@
 """Training a policy that times an index."""
 
 from contextlib import ExitStack
+from typing import cast
 
 import numpy as np
+from torch import nn
 
 from config.timing import TimingPreset
 from config.trading import Costs
@@ -53,7 +55,7 @@ def fit(
         for member, actor in enumerate(network.actors):
             critic = build_tower(preset, network.n_inputs, 1)
             game = course.game(course.training, costs, member)
-            worker = Worker(Job(actor, critic, game, settings, (seed, member)))
+            worker = Worker(Job(cast(nn.Sequential, actor), critic, game, settings, (seed, member)))
             if learns:
                 imitate(worker, course.rule_invests(member), preset.prior.imitation_steps)
             adam = FlatAdam.over(worker.weights, settings.learning_rate if learns else 0.0)

@@ -55,11 +55,11 @@ def set_course(
     """Split the usable weeks, and fit `state` on those that train."""
     rows = week_end_rows(market, preset.history_weeks)
     weeks = weeks_of(market, preset.market.index, rows, preset.looks_ahead)
-    weeks = weeks.take(np.isfinite(state.features.daily(market)[weeks.rows]).all(axis=1))
+    weeks = weeks.take(np.isfinite(state.features.daily(market)[weeks.rows].sum(axis=1)))
     if len(weeks) < _MIN_WEEKS:
         raise DataError(
             f"Training needs {_MIN_WEEKS} weeks with a price and every feature, and the data has "
-            f"{len(weeks)}.",
+            f"{len(weeks)}. The scarcest feature is {state.features.scarcest(market)}.",
             "Import a longer history, or choose a later --until.",
         )
     # Quarters from all of history, since one stretch is often one regime, in which a constant

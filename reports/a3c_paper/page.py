@@ -8,7 +8,18 @@ from reports import charts
 from reports.a3c_paper import published
 from reports.a3c_paper.published import HEADLINE, STRATEGIES, Metrics
 from reports.a3c_paper.results import BASELINE, Experiment, Reproduction, Run
-from reports.document import Block, Cell, Chart, ChartChoice, Page, Section, Table, Text, notes
+from reports.document import (
+    Block,
+    Cell,
+    Chart,
+    ChartChoice,
+    Figure,
+    Page,
+    Section,
+    Table,
+    Text,
+    notes,
+)
 from reports.metrics import METRICS
 from reports.uncertainty import Interval
 from reports.wording import count, number, percent
@@ -108,7 +119,7 @@ def _table(ours: Mapping[str, Metrics], theirs: Mapping[str, Metrics]) -> Table:
 def _figures(label: str, experiment: Experiment, result: Reproduction) -> list[Section]:
     first = {name: runs[0] for name, runs in experiment.runs.items()}
     growth = {
-        name: sum(run.daily["growth"] for run in experiment.runs[name]) / len(experiment.runs[name])
+        name: pd.DataFrame([run.daily["growth"] for run in experiment.runs[name]]).mean()
         for name in dict.fromkeys((HEADLINE, BASELINE, *STRATEGIES))
     }
     order = list(dict.fromkeys((HEADLINE, *STRATEGIES)))
@@ -124,9 +135,10 @@ def _figures(label: str, experiment: Experiment, result: Reproduction) -> list[S
     return [Section(f"Strategies, {label}", blocks), _forecast(label, experiment)]
 
 
-def _curve(run: Run) -> charts.Figure:
-    smooth = pd.Series(run.rewards).rolling(_SMOOTHING_EPISODES, min_periods=1).mean()
-    series = {f"Mean of {_SMOOTHING_EPISODES}": smooth, "Each episode": run.rewards}
+def _curve(run: Run) -> Figure:
+    raw = pd.Series(run.rewards)
+    smooth = raw.rolling(_SMOOTHING_EPISODES, min_periods=1).mean()
+    series = {f"Mean of {_SMOOTHING_EPISODES}": smooth, "Each episode": raw}
     return charts.lines(series, ",.0f", x_title="Episode", y_title="Profit, in index points")
 
 

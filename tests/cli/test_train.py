@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from models.card import read_card
-from tests.kit.market import write_columns, write_market
+from tests.kit.market import write_columns, write_market, write_series
 
 
 @pytest.fixture(autouse=True)
@@ -39,6 +39,14 @@ def test_closes_alone_are_enough_without_macro_features(ketfolio, store):
     write_columns(store, "CLOSES", spy.days, close=spy.columns["close"])
     price_only = ["--set=market.index=CLOSES", "--set=market.macro=false", "--until=2030-01-01"]
     assert "The data ends on 2024-12-31" in ketfolio("train", "index", "--quick", *price_only).out
+
+
+def test_a_stale_series_is_noted_and_any_preset_file_gives_a_valid_name(ketfolio, store, tmp_path):
+    write_series(store, last=date(2023, 1, 31))
+    (path := tmp_path / "my idea (2).toml").write_text('extends = "index"')
+    made = ketfolio("train", path, "--quick", "--json").json
+    assert made["name"] == "my-idea-2-20241231"
+    assert "VIXCLS is stale" in made["notes"][0]
 
 
 @pytest.mark.parametrize(

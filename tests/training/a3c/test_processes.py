@@ -10,8 +10,8 @@ import pytest
 
 from config.errors import TrainingError
 from tests.kit.market import write_market
-from tests.kit.timing import fit
-from tests.training.test_timing import PLAIN, SIGNAL_SETTINGS, agreement, write_signal
+from tests.kit.timing import SIGNAL_SETTINGS, fit, write_signal
+from tests.training.test_timing import PLAIN, agreement
 
 ASYNCHRONOUS = {"a3c.deterministic": False, "a3c.workers": 2}
 
