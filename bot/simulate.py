@@ -50,7 +50,7 @@ def simulate(
         cycle_lock(home, wait_seconds=0, name=f"simulate-{book_name.lower()}"),
         open_ledger(home, durable=False) as ledger,  # lost commits are simply made again
     ):
-        desk = Desk(home, settings, ledger, clock, refresh=None, history_until=market.day(-1))
+        desk = Desk(home, settings, ledger, clock, refresh=None, history=market)
         book, resume_on = _history_book(desk, book_name, spec, market, days, Decimal(str(cash)))
         weeks = calendar.week_ends(resume_on, days[-1]) if resume_on <= days[-1] else []
         for done, day in enumerate(weeks):

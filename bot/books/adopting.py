@@ -87,13 +87,16 @@ def _accept(
     taker: tuple[Book, str, Decimal | None] | None,
     now: datetime,
 ) -> list[str]:
-    changes = _changes(db, tally, now)
+    splits = unapplied_split(db, tally, now)
+    changes = {book_id: -split.qty for book_id, split in splits.items()} or _shares_lost(tally)
     done = [
         transfer(db, books[book_id], tally.books[book_id][0], qty, now)
         for book_id, qty in changes.items()
         if qty
     ]
     others = tally.actual - tally.ours - sum(changes.values())
+    if done and not splits:
+        done.append("What they sold for is in the account, and `ketfolio books fund` can claim it.")
     if taker and not changes and tally.surplus > 0:
         book, symbol, price = taker
         done.append(transfer(db, book, symbol, tally.surplus, now, price))
@@ -105,10 +108,8 @@ def _accept(
     return done
 
 
-def _changes(db: Connection, tally: Tally, now: datetime) -> dict[int, Decimal]:
+def _shares_lost(tally: Tally) -> dict[int, Decimal]:
     """By book. Missing shares were outside ones first, and then the books' in proportion."""
-    if splits := unapplied_split(db, tally, now):
-        return {book_id: -entry.qty for book_id, entry in splits.items()}
     kept = max(tally.actual, ZERO)
     if kept >= tally.ours:
         return {}

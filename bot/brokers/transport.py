@@ -17,6 +17,7 @@ from market.clock import Clock
 READ_TRIES = 4
 RATE_WINDOW_SECONDS = 60
 NOT_FOUND_CODE = 40410000
+_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError)
 
 Parsed = TypeVar("Parsed")
 
@@ -62,7 +63,7 @@ class Transport:
             return call(self._client)
         except APIError as error:
             raise self._sorted(error.response) from None
-        except (OSError, ValueError, TypeError, LookupError, ArithmeticError) as error:
+        except (OSError, *_MALFORMED) as error:
             # Only the type: the text of a bad header's error would show the key.
             raise InDoubt(f"Alpaca gave no usable answer ({type(error).__name__}).") from None
 
@@ -80,7 +81,11 @@ class Transport:
 
     def _sorted(self, response: requests.Response) -> BrokerError:
         status = response.status_code
-        if status == 401:
+        try:
+            body = dict(response.json())
+        except (ValueError, TypeError):
+            body = {}
+        if status == 401 or (status == 403 and "code" not in body):
             return BrokerError(
                 "Alpaca refused the keys.",
                 "Make new paper keys, as a reset account needs, and set APCA_API_KEY_ID and "
@@ -90,10 +95,6 @@ class Transport:
             self._wait_for_limit(response.headers.get("X-RateLimit-Reset", ""))
         if status in (408, 429) or status >= 500:
             return InDoubt(f"Alpaca answered with HTTP {status}.")
-        try:
-            body = dict(response.json())
-        except (ValueError, TypeError):
-            body = {}
         words = self._redact(str(body.get("message", response.reason)))[:200]
         kind = NotFound if body.get("code") == NOT_FOUND_CODE else Refused
         return kind(f"Alpaca refused it (HTTP {status}): {words}")

@@ -23,7 +23,7 @@ from bot.ledger.decisions import (
     save_decision,
 )
 from bot.ledger.events import messages_since, tell
-from bot.ledger.journal import growth_until, last_closes
+from bot.ledger.journal import last_closes
 from bot.ledger.observations import pack
 from bot.ledger.timetable import Setback
 from config.errors import DataError, PolicyError
@@ -128,7 +128,7 @@ def _record(
     previous = latest_decision(db, book.id)
     if previous and previous.day == day:
         drop_blocked(db, previous)
-    growth = [] if limits.drawdown_stop is None else growth_until(db, book.id, day)
+    growth = [] if limits.drawdown_stop is None else desk.growth(db, book, day)
     paused_until = previous.paused_until if previous else None
     limited = apply_limits(decision.weights, day, limits, growth, paused_until)
     closing = book.status == "closing"

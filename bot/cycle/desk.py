@@ -5,11 +5,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
 
+from sqlalchemy import Connection
+
 from bot.brokers.remote import Broker
 from bot.cycle.needs import needs_of, spec_of, symbols_in_use
 from bot.cycle.times import calendar_of, last_reported_day
 from bot.ledger.books import Book
 from bot.ledger.database import Ledger, open_ledger
+from bot.ledger.journal import growth_between
 from config.errors import PolicyError
 from config.home import Home
 from config.secrets import load_secrets
@@ -38,13 +41,14 @@ class Desk:
     clock: Clock
     refresh: Callable[..., Sequence[sources.Refreshed]] | None = sources.refresh
     connect: Callable[["Desk"], Broker] = connect_alpaca
-    history_until: date | None = None  # a simulation reads the store once, up to this day
+    history: Market | None = None  # a simulation reads the store once, and hands it over here
     _broker: Broker | None = field(default=None, init=False)
     _policies: dict[PolicySpec, Policy] = field(default_factory=dict, init=False)
     _markets: dict[tuple[PolicySpec, tuple[str, ...]], Market] = field(
         default_factory=dict, init=False
     )
     _market_by_book: dict[int, Market] = field(default_factory=dict, init=False)
+    _growth: dict[int, list[tuple[date, float]]] = field(default_factory=dict, init=False)
 
     @property
     def store(self) -> Store:
@@ -58,6 +62,7 @@ class Desk:
     def forget(self) -> None:
         """Read the data and the keys afresh."""
         self._broker = None
+        self._growth.clear()
         self._markets.clear()
         self._market_by_book.clear()
 
@@ -75,16 +80,24 @@ class Desk:
     def market(self, book: Book) -> Market:
         """All that the book reads or holds, up to the last close whose bar should be out."""
         day = last_reported_day(calendar_of(book), self.clock.now())
+        if self.history is not None:
+            return self.history.until(day)
         if book.id not in self._market_by_book:
             spec = spec_of(book)
             with self.ledger.read() as db:
                 also = tuple(sorted(symbols_in_use(db, book) - set(spec.symbols)))
             if (spec, also) not in self._markets:
                 self._markets[spec, also] = market_for(
-                    spec, self.store, self.settings, until=self.history_until or day, also=also
+                    spec, self.store, self.settings, until=day, also=also
                 )
             self._market_by_book[book.id] = self._markets[spec, also]
         return self._market_by_book[book.id].until(day)
+
+    def growth(self, db: Connection, book: Book, day: date) -> list[tuple[date, float]]:
+        """What one unit had become at each close up to `day`. Each close is read once."""
+        known = self._growth.setdefault(book.id, [])
+        known += growth_between(db, book.id, known[-1][0] if known else date.min, day)
+        return known
 
     def refresh_data(self, books: Iterable[Book]) -> dict[int, list[str]]:
         """Fetch what the books need. Returns, by book, each failure and fallback in words."""
@@ -92,7 +105,7 @@ class Desk:
             return {}
         with self.ledger.read() as db:
             needs = {book.id: needs_of(db, book, self.settings) for book in books}
-        troubles = {}
+        troubles: dict[str, sources.Refreshed] = {}
         for code in sorted({need.calendar for need in needs.values()}):
             alike = [need for need in needs.values() if need.calendar == code]
             symbols = sorted({symbol for need in alike for symbol in need.symbols})

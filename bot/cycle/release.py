@@ -11,6 +11,8 @@ from bot.ledger.journal import balance_of
 from bot.ledger.money import ZERO
 from bot.ledger.orders import Order
 
+BUYING_POWER_CUSHION = Decimal("1.04")  # Alpaca checks a market buy at up to this times its price
+
 
 def size_sells(desk: Desk, sells: Sequence[Order]) -> list[Order]:
     free = {symbol: position.free for symbol, position in desk.broker.positions().items()}
@@ -49,7 +51,6 @@ def _account_cash(desk: Desk, wanted: Decimal, reserved: Decimal) -> Decimal:
     for pause in (0, *LAG_PAUSES_SECONDS):
         desk.clock.sleep(pause)
         account = desk.broker.account()
-        cash = min(account.cash - reserved, account.buying_power)
-        if cash > wanted - 1:
+        if min(account.cash - reserved, account.buying_power) > wanted - 1:
             break
-    return cash
+    return min(account.cash - reserved, account.buying_power / BUYING_POWER_CUSHION)

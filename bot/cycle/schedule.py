@@ -58,8 +58,9 @@ def _ahead(db: Connection, book: Book, now: datetime, executing: Task | None) ->
         day = calendar.next_week_end(latest.day) if latest else book.first_decision
         found.append(task("decide", reported_at(calendar, day), open_after(calendar, day) + GRACE))
 
-    is_remote = book.broker != "sim"
-    if latest and (latest.execution == "pending" or (is_remote and unfinished_orders(db, book.id))):
+    is_remote, has_orders = book.broker != "sim", bool(unfinished_orders(db, book.id))
+    # Orders that are out at the simulated broker are for `settle` to finish.
+    if latest and (is_remote if has_orders else latest.execution == "pending"):
         due_at = max(trades_at(calendar, latest.day), now)
         if executing and executing.due_at >= latest.made_at:
             due_at = executing.due_at  # it stays due until it is done

@@ -108,7 +108,8 @@ _ENTRIES_BETWEEN = (
 )
 _GROWTH = (
     select(valuations.c.day, valuations.c.growth)
-    .where(valuations.c.book_id == _BOOK, valuations.c.day <= _DAY)
+    .where(valuations.c.book_id == _BOOK, valuations.c.day > _DAY)
+    .where(valuations.c.day <= bindparam("last"))
     .order_by(valuations.c.day)
 )
 
@@ -131,9 +132,12 @@ def entries_between(
     return [Entry(*row) for row in db.execute(_ENTRIES_BETWEEN, asked)]
 
 
-def growth_until(db: Connection, book_id: int, day: date) -> list[tuple[date, float]]:
-    """What one unit had become at each close, oldest first."""
-    return [(on, value) for on, value in db.execute(_GROWTH, {"book_id": book_id, "day": day})]
+def growth_between(
+    db: Connection, book_id: int, after: date, last: date
+) -> list[tuple[date, float]]:
+    """What one unit had become at each close after `after`, oldest first."""
+    rows = db.execute(_GROWTH, {"book_id": book_id, "day": after, "last": last})
+    return [(day, growth) for day, growth in rows]
 
 
 def balance_of(db: Connection, book_id: int) -> Balance:

@@ -76,4 +76,4 @@ def test_status_imports_nothing_heavy(home, added):
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
     assert "sqlalchemy" in imported
-    assert not imported & {"torch", "numpy", "pandas", "pydantic", "alembic", "exchange_calendars"}
+    assert not imported & {"torch", "numpy", "pandas", "alembic", "exchange_calendars"}

@@ -223,6 +223,14 @@ def test_every_books_sells_finish_before_any_buy_and_nothing_is_borrowed(paper):
     paper.check()
 
 
+def test_a_book_with_all_of_a_cash_account_leaves_room_for_alpacas_price_check(paper):
+    paper.add("a", "AAA", "BBB", cash=100_000)
+    paper.run_until("03-11 11:00")
+    assert {order.status for order in paper.orders("a")} == {"filled"}
+    assert paper.balance("a").cash < 200
+    paper.check()
+
+
 def test_buys_are_cut_to_the_accounts_cash_when_it_was_spent_by_hand(ready):
     account = ready.alpaca.account
     account.multiplier = 2

@@ -58,7 +58,7 @@ def test_a_manual_sale_stops_that_symbol_until_it_is_adopted(holding):
     assert holding.decisions("a")[-1].symbol_notes["AAA"].startswith("stopped")
     assert [event.urgent for event in holding.events("mismatch")] == [True]
 
-    assert adopt(holding.desk, "a") == ["Moved 10 AAA, worth 1,000.00, out of a."]
+    assert adopt(holding.desk, "a")[0] == "Moved 10 AAA, worth 1,000.00, out of a."
     holding.run_until("03-11 17:00")
     assert (set(holding.shares("a")), holding.mismatches("a")) == ({"CCC"}, {})
     assert holding.balance("a").growth > 0.985

@@ -95,7 +95,7 @@ class Account:
         except KeyError:
             raise Refusal(422, UNPROCESSABLE, f'asset "{symbol}" not found') from None
         qty = (notional / price).quantize(NANO, ROUND_DOWN) if notional else decimal(qty)
-        reserved_price = limit or (price if notional else price * BUY_CUSHION)
+        reserved_price = limit or price * BUY_CUSHION
         if limit and limit < price:
             outcome = Outcome(ending="expired")
         self._check_asset(symbol, qty)
