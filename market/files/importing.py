@@ -21,7 +21,7 @@ from market.publication import timing_of
 from market.store import FILE_SOURCE, Adjusted, Dataset, Kind, Store
 from market.symbols import checked_symbol
 
-MAX_ROWS = 25_000_000  # in one import, which is held in memory until all of it has passed
+MAX_ROWS = 40_000_000  # in one import, which is held in memory until all of it has passed
 
 
 @dataclass(frozen=True)
