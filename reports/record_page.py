@@ -1,19 +1,14 @@
 """The report on a book or a backtest."""
 
 import calendar
-from collections import defaultdict
 from collections.abc import Sequence
 
 import pandas as pd
 
-from reports import charts
 from reports.comparison import HEADLINE_COLUMNS, Comparison, against_luck, verdict
 from reports.document import (
     Block,
     Cell,
-    Chart,
-    ChartChoice,
-    Figure,
     Page,
     Section,
     Table,
@@ -22,14 +17,12 @@ from reports.document import (
     notes,
 )
 from reports.metrics import metrics_table, monthly_returns, yearly_returns
-from reports.performance import weekly_values
 from reports.pnl import profit_table, signed
-from reports.record import Fill, Record
+from reports.record import Record
+from reports.record_charts import growth_blocks, holdings_blocks, trades_blocks, training_spans
 from reports.uncertainty import Interval
-from reports.wording import UNDEFINED, change, count, number, percent, quantity
+from reports.wording import UNDEFINED, change, number, percent
 
-MAX_TRADES_LISTED = 2000
-_DAILY_UP_TO = 400  # closes; a longer record is drawn by week
 _FULL_SHADE = 0.08  # the monthly return that gets the deepest colour
 
 
@@ -52,11 +45,11 @@ def record_sections(record: Record, interval: Interval | None) -> list[Section]:
     if not comparison.n_weeks:
         return [Section("", opening)]
     return [
-        Section("", [*opening, *_growth(comparison), *_headlines(comparison)]),
+        Section("", [*opening, *growth_blocks(comparison), *_headlines(comparison)]),
         Section("Monthly returns", _months(comparison)),
         Section("Profit and loss", _profit(record)),
-        Section("Holdings", _holdings(record)),
-        Section("Trades", _trades(record)),
+        Section("Holdings", holdings_blocks(record)),
+        Section("Trades", trades_blocks(record)),
     ]
 
 
@@ -112,32 +105,6 @@ def _tiles(record: Record) -> Tiles:
     return Tiles(tiles)
 
 
-def growth_figure(comparison: Comparison, n_baselines: int = 9) -> Figure:
-    """All at 100 where the verdict starts, on a log scale if they span over fivefold."""
-    start = comparison.judged().daily.index[0]
-    frames = list(comparison.frames.items())[: 1 + n_baselines]
-    growth = {name: 100 * _thinned(one)["growth"] / one["growth"][start] for name, one in frames}
-    log = any(line.max() > 5 * line.min() for line in growth.values())
-    spans = _training_spans(comparison, "training weeks")
-    return charts.lines(growth, y_title="log scale" * log, log=log, spans=spans, height=380)
-
-
-def _growth(comparison: Comparison) -> list[Block]:
-    falls = {}
-    for name, daily in list(comparison.frames.items())[:2]:
-        weekly = weekly_values(daily)["growth"]
-        falls[name] = weekly / weekly.cummax() - 1
-    spans = _training_spans(comparison)
-    start = "start" if comparison.judged() is comparison else "end of training"
-    return [
-        Chart(growth_figure(comparison), f"Equity after costs, with 100 at the {start}"),
-        Chart(
-            charts.lines(falls, ".1%", spans=spans, fill_first=True, height=220),
-            "Drawdown: the fall from the last peak",
-        ),
-    ]
-
-
 def _headlines(comparison: Comparison) -> list[Block]:
     """A table for each stretch, so that training weeks are never mixed with the others."""
     if len(comparison.periods) < 2:
@@ -160,7 +127,7 @@ def _months(comparison: Comparison) -> list[Block]:
     frames = list(comparison.frames.items())[:2]
     months = monthly_returns(comparison.daily["growth"]).to_dict()
     years = [yearly_returns(daily["growth"]).to_dict() for _, daily in frames]
-    spans = _training_spans(comparison)
+    spans = training_spans(comparison)
 
     def cell(value: float | None, period: pd.Period, full_shade: float) -> Cell:
         if value is None:
@@ -187,66 +154,3 @@ def _profit(record: Record) -> list[Block]:
         + ". A sale is set against the average price paid."
     )
     return [Text(remark, "quiet"), profit_table(record.profits)]
-
-
-def _holdings(record: Record) -> list[Block]:
-    weights = record.weights.loc[:, record.weights.any()]
-    spans = _training_spans(record.comparison)
-    if weights.shape[1] > 1:
-        order = weights.mean().sort_values(ascending=False).index
-        figure = charts.heatmap(
-            weights.index, {symbol: weights[symbol] for symbol in order}, spans=spans
-        )
-        return [Chart(figure, "Share of equity each week, darker where larger")]
-    if weights.empty:
-        return [Text("Only cash was held.")]
-    held = {weights.columns[0]: _thinned(record.comparison.daily)["exposure"]}
-    figure = charts.lines(held, ".0%", fill_first=True, steps=True, spans=spans, height=180)
-    return [Chart(figure, f"Share of equity in {weights.columns[0]}")]
-
-
-def _trades(record: Record) -> list[Block]:
-    if not record.fills:
-        return [Text("Nothing was traded.")]
-    prices: defaultdict[tuple[str, str], dict[object, float]] = defaultdict(dict)
-    for fill in record.fills:
-        prices[fill.symbol, fill.side][fill.date] = fill.price / fill.split_factor
-    spans = _training_spans(record.comparison)
-    closes = _thinned(record.closes)
-    figures = {
-        symbol: charts.trades_on_price(
-            symbol, closes[symbol].dropna(), prices[symbol, "buy"], prices[symbol, "sell"], spans
-        )
-        for symbol in sorted({fill.symbol for fill in record.fills} & set(closes))
-    }
-    title = "Buys and sells, on prices adjusted for splits"
-    blocks: list[Block] = [Chart(figure, f"{title}: {name}") for name, figure in figures.items()]
-    if len(figures) > 1:
-        blocks = [ChartChoice(f"{title}:", figures)]
-    remark = f"{count(len(record.fills), 'fill')}, newest first."
-    if len(record.fills) > MAX_TRADES_LISTED:
-        remark += (
-            f" Only {MAX_TRADES_LISTED:,} are listed: `ketfolio orders list` and "
-            "`ketfolio backtest`, with --csv, give them all."
-        )
-    return [*blocks, Text(remark, "quiet"), _trade_list(record.fills[-MAX_TRADES_LISTED:])]
-
-
-def _trade_list(fills: Sequence[Fill]) -> Table:
-    rows = [
-        [
-            *(str(fill.date), fill.side, fill.symbol, quantity(fill.qty)),
-            *map(number, (fill.price, fill.qty * fill.price, fill.cost)),
-        ]
-        for fill in reversed(fills)
-    ]
-    return Table(["Date", "Side", "Symbol", "Shares", "Price", "Value", "Cost"], rows, right=3)
-
-
-def _thinned(daily: pd.DataFrame) -> pd.DataFrame:
-    return daily if len(daily) <= _DAILY_UP_TO else weekly_values(daily)
-
-
-def _training_spans(comparison: Comparison, label: str = "") -> list[charts.Span]:
-    trained = [period for period in comparison.periods if period.trained_on]
-    return [charts.Span(period.first, period.last, label) for period in trained]

@@ -8,7 +8,7 @@ from reports.comparison import Comparison, verdict
 from reports.document import Cell, ChartChoice, Page, Section, Table, Text, notes
 from reports.performance import shown_headline
 from reports.pnl import Profit, profit_table, signed
-from reports.record_page import growth_figure
+from reports.record_charts import growth_figure
 from reports.wording import change, count, number, percent
 
 CAUTION = (

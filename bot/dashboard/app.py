@@ -48,7 +48,8 @@ def create_app(home: Home, settings: Settings, clock: Clock, names: Sequence[str
     for failure in (KetfolioError, HTTPException, RequestValidationError):
         app.add_exception_handler(failure, _explain)
     app.include_router(_pages(home, settings, clock))
-    app.include_router(_for_machines(home, clock))
+    app.state.slow = SlowParts(home)
+    app.include_router(_for_machines(home, clock, app.state.slow))
     return app
 
 
@@ -91,9 +92,8 @@ def _pages(home: Home, settings: Settings, clock: Clock) -> APIRouter:
     return router
 
 
-def _for_machines(home: Home, clock: Clock) -> APIRouter:
+def _for_machines(home: Home, clock: Clock, slow: SlowParts) -> APIRouter:
     router = APIRouter()
-    slow = SlowParts(home)
 
     @router.get("/parts/{part}")
     def part(

@@ -47,5 +47,6 @@ def serving(
         try:
             yield url
         finally:
+            app.state.slow.stop()
             server.should_exit = True
             thread.join()

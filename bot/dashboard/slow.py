@@ -8,6 +8,7 @@ import functools
 import subprocess
 import sys
 import threading
+import weakref
 from datetime import date
 from pathlib import Path
 from typing import Literal
@@ -34,11 +35,21 @@ class SlowParts:
         self._home = home
         self._turns = threading.Semaphore(_CHILDREN_AT_ONCE)
         self._kept = functools.lru_cache(_PARTS_KEPT)(self._make)
+        self._children: weakref.WeakSet[subprocess.Popen[bytes]] = weakref.WeakSet()
+        self._starting = threading.Lock()
+        self._stopped = False
 
     def gzipped(self, part: Part, name: str, day: date | None) -> bytes:
         """The part's HTML. `name` is a book's or a policy's."""
         arguments = (part, name and checked_name(name, "book or policy"), str(day or ""))
         return self._kept(arguments, self._version())
+
+    def stop(self) -> None:
+        """End what is being made, so that the service need not wait for it."""
+        with self._starting:
+            self._stopped = True
+            for child in list(self._children):
+                child.kill()
 
     def _version(self) -> tuple[int, ...]:
         """A folder's time changes with its files, as they are all replaced whole."""
@@ -49,11 +60,22 @@ class SlowParts:
 
     def _make(self, arguments: tuple[str, ...], version: tuple[int, ...]) -> bytes:
         command = [*_WORKER, str(self._home.root), *arguments]
-        try:
-            with self._turns:
-                return subprocess.check_output(command, timeout=_DEADLINE_SECONDS)
-        except subprocess.SubprocessError:
-            raise KetfolioError("This part could not be made.", "The log says why.") from None
+        with self._turns, self._child(command) as child:
+            try:
+                made, _ = child.communicate(timeout=_DEADLINE_SECONDS)
+            except subprocess.TimeoutExpired:
+                child.kill()
+        if child.returncode:
+            raise KetfolioError("This part could not be made.", "The log says why.")
+        return made
+
+    def _child(self, command: list[str]) -> "subprocess.Popen[bytes]":
+        with self._starting:
+            if self._stopped:
+                raise KetfolioError("The dashboard is stopping.")
+            child = subprocess.Popen(command, stdout=subprocess.PIPE)
+            self._children.add(child)
+        return child
 
 
 def _changed_at(path: Path) -> int:

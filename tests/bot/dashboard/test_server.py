@@ -1,6 +1,8 @@
 import re
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import psutil
@@ -21,6 +23,17 @@ def test_it_listens_on_loopback_until_the_block_ends_and_refuses_a_busy_port(hom
             pass
     with serving(home, Settings(), port=port) as again:
         assert again == url
+
+
+def test_stopping_ends_a_part_that_is_being_made(home):
+    before = set(psutil.Process().children())
+    with ThreadPoolExecutor() as pool:
+        with serving(home, Settings(), port=0) as url:
+            asked = pool.submit(httpx.get, f"{url}/parts/metrics?name=past", trust_env=False)
+            while not (asked.done() or set(psutil.Process().children()) - before):
+                time.sleep(0.01)
+        assert "could not be made" in asked.result().text
+    assert not set(psutil.Process().children()) - before
 
 
 def test_a_review_in_a_browser_leaves_the_process_small(home):
