@@ -142,7 +142,7 @@ def trade_decisions(
         plan = plan_rebalance(
             limited.weights, account.held_values(row), account.cash, settings.costs, settings.limits
         )
-        if spec.looks_ahead:
+        if spec.looks_ahead and row < len(market.days) - 1:  # no close would value a last fill
             account.fill(plan, row, market.close[row])
             plan = None
         summary, trained_on = decision.reasons.summary, spec.trained_on(day)
