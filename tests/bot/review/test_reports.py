@@ -14,13 +14,20 @@ from bot.books.opening import add_book
 from bot.books.policies import promote
 from bot.cycle.desk import Desk
 from bot.ledger.database import open_ledger
+from bot.review import backtests
 from bot.review.backtests import backtest_beside_baselines
 from bot.review.reporting import write_book_report
 from config.settings import load_settings
 from market.clock import SteppedClock
+from portfolio.backtest import run_backtest
+from portfolio.baselines import rule_spec
+from portfolio.policy import market_for
+from portfolio.rules import Rule
+from reports.comparison import Comparison
 from reports.pnl import total_profit
 from tests.kit.browser import PHONE, Tab, chromium
-from tests.kit.lived import LAST_CLOSE, SETTINGS, SPLIT_DAY, run_days
+from tests.kit.lived import LAST_CLOSE, LAST_DECISION, SETTINGS, SPLIT_DAY, run_days
+from tests.kit.market import write_prices
 
 SPAN = ("--from", "2023-09-01", "--to", LAST_CLOSE)
 
@@ -144,3 +151,23 @@ def test_a_report_draws_in_a_browser_without_the_network(ketfolio, home):
         assert not tab.count("#marked") and not tab.scrolls_sideways()
         assert not tab.errors
         assert [asked for asked in tab.requests if not asked.startswith("data:")] == [url]
+
+
+def test_symbols_stay_text_in_tables_and_charts(ketfolio, home, store):
+    symbol = "<b id=marked>"
+    write_prices(store, symbol, date(2022, 1, 3), LAST_CLOSE)
+    home.settings_file.write_text(f"[market]\nuniverse = ['{symbol}', 'F000']")
+    path = ketfolio("backtest", "equal-weight", *SPAN, "--report", "--json").json["path"]
+    page = Path(path).read_text()
+    figures = [json.loads(one) for one in re.findall(r'json">(.*?)</script>', page)]
+    assert "&lt;b id=marked&gt;" in words(path) and "&lt;b id=marked&gt;" in str(figures)
+    assert symbol not in page and symbol not in str(figures)
+
+
+def test_profit_adds_up_where_fills_are_at_the_close_just_seen(home, store):
+    settings = load_settings(home)
+    spec = rule_spec("equal-weight", settings, store).model_copy(update={"looks_ahead": True})
+    market = market_for(spec, store, settings, until=LAST_DECISION)
+    result = run_backtest(Rule(spec), market, settings, date(2024, 1, 1), LAST_DECISION)
+    record = backtests.Tested(result, market, Comparison("p", result.daily, {}), []).record()
+    assert total_profit(record.profits.values()).total == record.equity - record.deposited
