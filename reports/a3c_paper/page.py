@@ -26,7 +26,7 @@ from reports.wording import count, number, percent
 
 _SMOOTHING_EPISODES = 100
 _ROWS: dict[str, tuple[str, Callable[[float | None], str]]] = {
-    "trades": ("Trades (a buy and its sale)", lambda trades: number(trades, 0)),
+    "trades": ("Round trips", lambda trades: number(trades, 0)),
     **{key: (metric.label, metric.show) for key, metric in METRICS.items()},
 }
 
@@ -57,7 +57,7 @@ def summary(result: Reproduction) -> list[Block]:
         Text(lead, "lead"),
         Text(_against(outside, BASELINE)),
         Text(_against(outside, "Classical + LSTM")),
-        Table([*header, "Over seeds", "Less buy and hold (95%)"], rows, right=1),
+        Table([*header, "Its range", "Less buy and hold (95%)"], rows, right=1),
         *notes(result.notes),
     ]
 
@@ -68,7 +68,8 @@ def page(result: Reproduction) -> Page:
     seeds = count(len(inside.runs[HEADLINE]), "seed")
     as_days = (
         "Trained and scored on the same weeks, and annualised as if each week were a day, as the "
-        "paper appears to have done. The paper's figure follows ours in brackets."
+        "paper appears to have done. The paper's figure follows ours in brackets. Its account "
+        "holds one unit of the index beside cash and ours is all in or out, so compare ratios."
     )
     as_weeks = "The same runs, annualised as weeks. The paper's figures are restated likewise."
     later = (
@@ -113,7 +114,7 @@ def _table(ours: Mapping[str, Metrics], theirs: Mapping[str, Metrics]) -> Table:
             show(metrics[key]) + (f" ({show(theirs[name][key])})" if name in theirs else "")
             for name, metrics in ours.items()
         ]
-    return Table(["", *ours], rows, right=1)
+    return Table(["", *(name.replace(BASELINE, "Hold") for name in ours)], rows, right=1)
 
 
 def _figures(label: str, experiment: Experiment, result: Reproduction) -> list[Section]:
@@ -149,7 +150,7 @@ def _forecast(label: str, experiment: Experiment) -> Section:
             name,
             number(one.get("weeks"), 0),
             f"{one['rmse']:.2f}%",
-            number(one["correlation"]),
+            number(one["correlation"], 3),
             percent(one["direction"]),
         ]
         for name, one in {"The paper's LSTM": published.FORECAST, **check.scores}.items()

@@ -154,7 +154,7 @@ def _check(preset: AnyPreset, market: Market, forecasts: Forecasts) -> ForecastC
 def _notes(overrides: Sequence[str], quick: bool) -> list[str]:
     notes = [
         "In-sample figures say nothing about skill, and their fills could not have been traded.",
-        "As in the paper, cash earns nothing and Sharpe ratios are over zero.",
+        "The paper names no risk-free rate, so cash earns nothing and Sharpe ratios subtract none.",
     ]
     if quick:
         notes.append("--quick trains too little for these figures to mean anything.")
