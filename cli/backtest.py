@@ -28,7 +28,7 @@ def backtest(
     as_json: AsJson = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print the trades as CSV.")] = False,
 ) -> None:
-    """Test a policy on stored history, after costs, beside its baselines."""
+    """Test a policy on stored history. It stands beside its baselines, after costs."""
     from bot.review.backtests import backtest_beside_baselines
     from bot.review.reporting import write_report
     from config.settings import load_settings

@@ -33,7 +33,7 @@ def list_(
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
-    """List decisions, oldest first, dated by the close that each was made on."""
+    """List decisions, oldest first. Each is dated by the close that it was made on."""
     from bot.ledger.database import open_ledger
     from bot.review.queries import Filter, ListedDecision, list_decisions
     from bot.review.tables import decisions_table
@@ -54,7 +54,7 @@ def list_(
 def show(
     ctx: typer.Context, day: Day = None, book: BookFilter = None, as_json: AsJson = False
 ) -> None:
-    """Explain a decision: what the policy saw, what moved it, and what was traded or why not."""
+    """Explain a decision. It gives what the policy saw, what moved it, and what was traded."""
     from bot.ledger.database import open_ledger
     from bot.review.analysis import analyse
     from bot.review.explanation import case_of, decision_page

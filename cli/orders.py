@@ -19,7 +19,7 @@ def list_(
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
-    """List orders, oldest first, with each fill against its expected price."""
+    """List orders, oldest first. Each fill is set against its expected price."""
     from bot.ledger.database import open_ledger
     from bot.review.queries import Filter, ListedOrder, list_orders
     from bot.review.tables import orders_table

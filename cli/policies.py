@@ -16,7 +16,7 @@ app = typer.Typer(
 
 @app.command("list")
 def list_(ctx: typer.Context, as_json: AsJson = False) -> None:
-    """List the trained policies and the rules, with the books that trade each."""
+    """List the policies, and the books that trade each."""
     from bot.review.policy_list import list_policies, policies_table
 
     policies = list_policies(home_of(ctx))
@@ -30,7 +30,7 @@ def list_(ctx: typer.Context, as_json: AsJson = False) -> None:
 def show(
     ctx: typer.Context, policy: PolicyName, report: AlsoReport = False, as_json: AsJson = False
 ) -> None:
-    """Show a policy's card: its data, settings, training, forecast quality and circuit."""
+    """Show a policy's card. It has the data, settings, training, forecasts and circuit."""
     from bot.review.policy_card import policy_card
     from config.settings import load_settings
     from reports.html import write_page

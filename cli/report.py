@@ -27,7 +27,7 @@ def report(
     tear_sheet: TearSheet = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write an HTML report of P&L: on one book, or a summary of them all."""
+    """Write an HTML report of P&L. It covers one book, or sums them all up."""
     from bot.review.reporting import books_to_report, write_book_report
     from config.settings import load_settings
     from reports.record_page import result_blocks

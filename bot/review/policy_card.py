@@ -73,8 +73,9 @@ def policy_card(home: Home, settings: Settings, name: str) -> PolicyCard:
 
 def _provenance(card: Card) -> dict[str, Cell]:
     spec, weights = card.spec, card.record.parameters
+    validated = ", validation weeks included" if card.record.validation else ""
     return {
-        "Trained on": f"{spec.trained_from} to {spec.trained_until}, validation weeks included",
+        "Trained on": f"{spec.trained_from} to {spec.trained_until}{validated}",
         "Also reads": listed((*spec.context, *spec.series) or ("nothing",)),
         "Inputs": listed(card.features, 40),
         "Weights": ", ".join(f"{n:,} {kind}" for kind, n in weights.items()) or "none",

@@ -66,5 +66,7 @@ def books_by_policy(home: Home) -> dict[str, list[str]]:
 def describe(card: Card) -> str:
     spec = card.spec
     kind = "quantum" if card.record.parameters.get("circuit") else "classical"
+    if card.preset.task == "timing" and card.preset.network.name == "random":
+        kind = "random"
     job = f"picks {spec.top} of {len(spec.universe)}" if spec.top else f"times {spec.universe[0]}"
     return f"A {kind} policy that {job}, from the {card.preset.name} preset"
