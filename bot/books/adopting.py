@@ -87,6 +87,11 @@ def _accept(
     taker: tuple[Book, str, Decimal | None] | None,
     now: datetime,
 ) -> list[str]:
+    if tally.has_jumped:  # shares moved at a price from before a split would fake a return
+        raise BookError(
+            f"Alpaca's price of {name} is far from the last stored close, as after a split.",
+            "Try again after today's close, when the data will show whether it was one.",
+        )
     splits = unapplied_split(db, tally, now)
     changes = {book_id: -split.qty for book_id, split in splits.items()} or _shares_lost(tally)
     done = [

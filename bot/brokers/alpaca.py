@@ -125,7 +125,8 @@ def _hours(raw: Json) -> Hours:
 
 def _position(raw: Json) -> tuple[str, Position]:
     qty = _amount(raw["qty"])
-    return raw["symbol"], Position(qty, _amount(raw.get("qty_available") or qty))
+    free, price = raw.get("qty_available") or qty, raw.get("current_price")
+    return raw["symbol"], Position(qty, _amount(free), _amount(price) if price else None)
 
 
 def _asset(raw: Json) -> Asset:

@@ -31,6 +31,7 @@ class Hours(NamedTuple):
 class Position(NamedTuple):
     qty: Decimal
     free: Decimal  # not held for open orders
+    price: Decimal | None  # the latest that the broker knows
 
 
 class Asset(NamedTuple):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from bot.brokers.remote import Account, Position, broker_symbol
-from bot.cycle.actions import split_ratio
+from bot.cycle.actions import SMALLEST_SPLIT, split_ratio
 from bot.cycle.desk import Desk
 from bot.cycle.fills import pull_orders
 from bot.cycle.outcomes import reopen
@@ -33,6 +33,7 @@ class Tally(NamedTuple):
     books: dict[int, tuple[str, Decimal]]  # the book's own spelling of the symbol, and its shares
     outside: Decimal
     is_moving: bool  # an order of ours is open, so the counts cannot be compared
+    has_jumped: bool  # the broker's price is a split away from the ledger's
 
     @property
     def ours(self) -> Decimal:
@@ -109,7 +110,7 @@ def _tallies(
     db: Connection, books: Sequence[Book], positions: Mapping[str, Position], now: datetime
 ) -> dict[str, Tally]:
     held: dict[str, dict[int, tuple[str, Decimal]]] = {}
-    moving = set()
+    moving, jumped = set(), set()
     for book in books:
         balance = balance_of(db, book.id)
         sent = [o for o in orders_since(db, book.id, (now - timedelta(21)).date()) if o.sent_at]
@@ -117,6 +118,14 @@ def _tallies(
         moving |= {broker_symbol(order.symbol) for order in sent if order.status == "open"}
         for symbol in balance.holdings.keys() | recent:
             held.setdefault(broker_symbol(symbol), {})[book.id] = (symbol, balance.qty(symbol))
+        for symbol, holding in balance.holdings.items():
+            position = positions.get(broker_symbol(symbol))
+            if (
+                position
+                and position.price
+                and abs(holding.price / position.price - 1) > SMALLEST_SPLIT
+            ):
+                jumped.add(broker_symbol(symbol))
     others = outside(db)
     return {
         symbol: Tally(
@@ -124,6 +133,7 @@ def _tallies(
             books=held.get(symbol, {}),
             outside=others.get(symbol, ZERO),
             is_moving=symbol in moving,
+            has_jumped=symbol in jumped,
         )
         for symbol in sorted({*positions, *held, *others})
     }
@@ -147,11 +157,12 @@ def _record_gaps(db: Connection, book: Book, gaps: Mapping[str, Tally], now: dat
 
 def _explain(db: Connection, book: Book, symbol: str, tally: Tally, now: datetime) -> str:
     others = f" and {plain(tally.outside)} belong to no book" if tally.outside else ""
+    counts = f"Alpaca has {plain(tally.actual)} {symbol}, but the books hold {plain(tally.ours)}"
+    remedy = f"Accept it with `ketfolio books adopt {book.name}`."
     if splits := unapplied_split(db, tally, now):
-        cause = f"Alpaca has not applied the split of {next(iter(splits.values())).day}."
+        cause = f"Alpaca has not applied the split of {next(iter(splits.values())).day}. {remedy}"
+    elif tally.has_jumped:
+        cause = "Its price has jumped as after a split. If so, the next stored bar clears this."
     else:
-        cause = "A manual trade would explain it, or a split that the data does not show yet."
-    return (
-        f"Alpaca has {plain(tally.actual)} {symbol}, but the books hold {plain(tally.ours)}"
-        f"{others}. {cause} Accept it with `ketfolio books adopt {book.name}`."
-    )
+        cause = f"A manual trade would explain it. {remedy}"
+    return f"{counts}{others}. {cause}"

@@ -8,6 +8,7 @@ import pytest
 from bot.books.adopting import adopt
 from bot.books.closing import close_book
 from bot.cycle.startup import reconcile_at_start
+from config.errors import BookError
 from tests.kit.world import day
 
 
@@ -109,6 +110,18 @@ def test_an_unapplied_split_is_flagged_and_is_no_loss(paper):
     assert (paper.shares("a"), paper.mismatches("a")) == ({"AAA": 100}, {})
     assert paper.balance("a").growth == pytest.approx(100 / 101)
     paper.check(outside={"AAA": 7})
+
+
+@pytest.mark.parametrize("ratio", [2, 0.5])
+def test_a_split_that_the_data_does_not_show_yet_cannot_be_adopted(holding, ratio):
+    equity = holding.balance("a").equity
+    holding.prices.split("AAA", "03-06", ratio)
+    holding.alpaca.account.apply_split("AAA", ratio)
+    with pytest.raises(BookError, match="after today's close"):
+        adopt(holding.desk, "a", take_extra=True)
+    assert "as after a split" in holding.mismatches("a")["AAA"]
+    holding.run_until("03-06 17:00")
+    assert (holding.balance("a").equity, holding.mismatches("a")) == (equity, {})
 
 
 def test_a_reset_account_stops_the_book_until_it_is_adopted(holding):
