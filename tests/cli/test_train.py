@@ -82,3 +82,7 @@ def test_reproducing_without_the_old_high_yield_spread_offers_another(ketfolio, 
         store, "BAMLH0A0HYM2", spread.days[recent], "series", close=spread.columns["close"][recent]
     )
     assert "DGS10,BAA10Y" in ketfolio("reproduce", "a3c", "--quick").err
+
+
+def test_a_setting_that_the_reproduction_would_ignore_is_refused(ketfolio):
+    assert "sets forecast itself" in ketfolio("reproduce", "a3c", "--set=forecast=false").err

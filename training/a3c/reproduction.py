@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from config.errors import DataError
+from config.errors import DataError, SettingsError
 from config.preset import AnyPreset, load_preset
 from config.settings import Settings
 from market.index_features import IndexFeatures
@@ -25,6 +25,10 @@ from training.study.workers import start_workers
 
 EARLIEST, FIRST, LAST = date(2019, 1, 1), date(2022, 1, 1), date(2024, 4, 30)
 _OUT_OF_SAMPLE = ("looks_ahead=false", "until=2021-12-31", "history_weeks=157")
+_OWN_KEYS = {
+    *("network", "network.name", "forecast", "forecast.enabled", "a3c.deterministic"),
+    *(setting.partition("=")[0] for setting in _OUT_OF_SAMPLE),
+}
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,11 @@ def reproduce(
     on_progress: OnProgress,
 ) -> Reproduction:
     """Workers are interleaved within each fit, so that the figures repeat."""
+    if taken := sorted(_OWN_KEYS & {one.partition("=")[0].strip() for one in overrides}):
+        raise SettingsError(
+            f"The reproduction sets {', '.join(taken)} itself.",
+            "To vary that, use `ketfolio train paper-a3c`.",
+        )
     # The paper pays no interest and has no limits.
     plain = Settings.model_validate({"market": {"cash_rate": ""}})
     settings = plain.model_copy(update={"costs": settings.costs, "data": settings.data})
