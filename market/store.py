@@ -114,10 +114,10 @@ class Store:
         return [_open(path)[0] for path in self._files()]
 
     def expand(self, universe: Iterable[str]) -> tuple[str, ...]:
-        """The symbols of a universe, with each `@group` replaced by its members."""
+        """A universe's symbols in their stored letter case, with each `@group` written out."""
         symbols: list[str] = []
         for entry in universe:
-            symbols += self._members(entry[1:]) if entry.startswith("@") else [entry]
+            symbols += self._members(entry[1:]) if entry.startswith("@") else [self._cased(entry)]
         return tuple(dict.fromkeys(symbols))
 
     def revision(self) -> tuple[tuple[int, int], ...]:
@@ -127,6 +127,10 @@ class Store:
     def lock(self) -> FileLock:
         self.folder.mkdir(parents=True, exist_ok=True)
         return FileLock(self.folder / ".lock")
+
+    def _cased(self, symbol: str) -> str:
+        path = self._path(symbol)
+        return _open(path)[0].symbol if path.exists() else symbol
 
     def _members(self, group: str) -> list[str]:
         infos = self.infos()

@@ -97,3 +97,8 @@ def test_look_backs_agree_with_pandas(values, days):
     rolling = pd.Series(values).rolling(days)
     np.testing.assert_allclose(rolling_mean(np.array(values), days), rolling.mean(), atol=1e-12)
     np.testing.assert_allclose(rolling_std(np.array(values), days), rolling.std(), atol=1e-7)
+
+
+def test_a_universe_takes_the_stored_spelling_and_holds_nothing_twice(store):
+    write_prices(store, "XLB")
+    assert store.expand(["xlb", "XLB", "later"]) == ("XLB", "later")
