@@ -8,11 +8,12 @@ import pandas as pd
 
 from config.errors import DataError, PolicyError
 from config.settings import Settings
+from config.trading import Limits
 from market.store import Store
 from market.view import Market
 from portfolio.backtest import decide_days, trade_decisions
 from portfolio.baselines import baseline_specs
-from portfolio.policy import Blocked, PolicySpec, market_for
+from portfolio.policy import Blocked, Decision, PolicySpec, market_for
 from portfolio.rules import Rule
 
 
@@ -45,8 +46,16 @@ def run_baselines(
                 f"The baseline {rule.name} could not make {len(blocked)} of its {len(decisions)} "
                 f"decisions. On {blocked[0].day}, {blocked[0].reason}."
             )
-        baselines.daily[rule.name] = trade_decisions(rule, decisions, prices, settings).daily
+        baselines.daily[rule.name] = trade_unlimited(rule, decisions, prices, settings)
     return baselines
+
+
+def trade_unlimited(
+    spec: PolicySpec, decisions: Sequence[Decision | Blocked], market: Market, settings: Settings
+) -> pd.DataFrame:
+    """Daily values with the user's costs but no risk limits: buy-and-hold with a stop is not it."""
+    unlimited = settings.model_copy(update={"limits": Limits()})
+    return trade_decisions(spec, decisions, market, unlimited).daily
 
 
 def _market_of(rule: PolicySpec, market: Market, store: Store, settings: Settings) -> Market:

@@ -100,5 +100,5 @@ def test_look_backs_agree_with_pandas(values, days):
 
 
 def test_a_universe_takes_the_stored_spelling_and_holds_nothing_twice(store):
-    write_prices(store, "XLB")
+    write_columns(store, "XLB", DAYS[:1], close=[1])
     assert store.expand(["xlb", "XLB", "later"]) == ("XLB", "later")

@@ -103,3 +103,13 @@ def test_impossible_requests_are_refused_with_the_reason(store):
         backtest(store, "trend", date(2019, 2, 1), date(2019, 3, 1))
     with pytest.raises(PolicyError, match="no choice"):
         backtest(store, "momentum", FIRST, LAST, market={"universe": funds(8), "top": 8})
+
+
+def test_risk_limits_bind_the_policy_and_not_its_baselines(ketfolio, home, store):
+    write_market(store)
+    args = ("backtest", "trend", "--from", "2015-01-01", "--to", "2017-12-31", "--json")
+    free = ketfolio(*args).json
+    home.settings_file.write_text("[limits]\nmax_weight = 0.5\n")
+    capped = ketfolio(*args).json
+    assert capped["volatility"] < 0.6 * free["volatility"]
+    assert capped["baselines"] == free["baselines"]

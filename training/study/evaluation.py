@@ -10,7 +10,7 @@ from config.home import Home
 from config.settings import Settings
 from market.store import Store
 from portfolio.backtest import trade_decisions
-from portfolio.baseline_runs import run_baselines
+from portfolio.baseline_runs import run_baselines, trade_unlimited
 from portfolio.policy import Decision, Reasons
 from reports.degeneracy import degeneracy
 from reports.performance import WEEKS_A_YEAR, excess_returns, sharpe_ratios
@@ -54,7 +54,7 @@ def evaluate(
         name, variants, daily, _described(plan, settings), [*notes, *baselines.notes]
     )
     trials = [
-        _trial(plan, recipe, variant, outcomes, settings, command)
+        _trial(plan, recipe, variant, outcomes, command)
         for recipe, variant in zip(plan.recipes, variants, strict=True)
     ]
     for trial in trials:
@@ -95,7 +95,7 @@ def _fixed_mix(plan: Plan, variant: Variant, settings: Settings) -> dict[str, pd
     if not 0 < share < 1:
         return {}
     decisions = [Decision(day, {plan.spec.universe[0]: share}, Reasons("")) for day in plan.days]
-    daily = trade_decisions(plan.spec, decisions, plan.market, settings).daily
+    daily = trade_unlimited(plan.spec, decisions, plan.market, settings)
     return {f"fixed mix, {percent(share, 0)} invested": daily}
 
 
@@ -104,10 +104,9 @@ def _trial(
     recipe: Recipe,
     variant: Variant,
     outcomes: Outcomes,
-    settings: Settings,
     command: Command,
 ) -> Trial:
-    keys = [job.key for seed in plan.design.seeds for job in plan.jobs[recipe.name, seed]]
+    chosen, sharpe = settings_digest(recipe.preset), mean_sharpe(variant)
     folds = [fold for run in variant.runs for fold in run.folds]
     baseline, daily = next(iter(outcomes.baselines.items()))
     return Trial(
@@ -115,13 +114,13 @@ def _trial(
         study=outcomes.name,
         variant=recipe.name,
         overrides=recipe.overrides,
-        settings_digest=settings_digest(recipe.preset),
-        run_digest=digest(keys, settings.limits, plan.market.day(-1)),
+        settings_digest=chosen,
+        run_digest=digest(chosen, plan.design.seeds, plan.folds, round(sharpe, 6)),
         universe=plan.spec.universe,
         first_day=plan.days[0],
         last_day=plan.market.day(-1),
         n_seeds=len(variant.runs),
-        sharpe=mean_sharpe(variant),
+        sharpe=sharpe,
         baseline=baseline,
         baseline_sharpe=float(sharpe_ratios(np.asarray(excess_returns(daily)))),
         n_fits=len(folds),

@@ -1,9 +1,10 @@
 """The plan of a study: its test weeks, its folds, and one job for each variant, seed and fold."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from importlib.metadata import version
+from pathlib import Path
 
 from config.errors import SettingsError
 from config.settings import Settings
@@ -65,12 +66,22 @@ def plan_study(recipes: Sequence[Recipe], design: Design, store: Store, settings
     for recipe, (preset, whole) in zip(recipes, loaded, strict=True):
         for fold in folds:
             seen = whole.until(fold.decision_days[-1])
-            shared = (version("ketfolio"), settings_digest(preset), data_hash(seen), fold)
+            shared = (_code_digest(), settings_digest(preset), data_hash(seen), fold)
             for seed in design.seeds:
                 key = digest(shared, settings.costs, seen.max_price_age, seed)
                 job = FitJob(key, preset, seen, fold, settings.costs, seed)
                 jobs.setdefault((recipe.name, seed), []).append(job)
     return Plan(design, recipes, spec, market, folds, jobs)
+
+
+@functools.cache
+def _code_digest() -> str:
+    """A fit is kept only for the code that made it, which a `git pull` or an edit may change."""
+    root = Path(__file__).parents[2]
+    packages = ("market", "portfolio", "models", "envs", "training")
+    return digest(
+        [p.read_bytes() for name in packages for p in sorted((root / name).rglob("*.py"))]
+    )
 
 
 def _shared_spec(recipes: Sequence[Recipe]) -> PolicySpec:

@@ -25,7 +25,7 @@ class Trial(Frozen):
     variant: str
     overrides: tuple[str, ...]
     settings_digest: str
-    run_digest: str  # of its settings, seeds, folds, costs and data; a repeat has the same
+    run_digest: str  # of its settings, seeds, folds and result; a repeat has the same
     universe: tuple[str, ...]
     first_day: date
     last_day: date
