@@ -12,6 +12,7 @@ from bot.ledger.journal import last_closes
 from bot.ledger.timetable import Task, tasks
 from bot.service.delivery import Message
 
+_PATIENCE = timedelta(hours=8)
 _MAX_LINES = 40  # to a part of a message, which chat services would otherwise cut anywhere
 
 
@@ -23,8 +24,8 @@ def due_messages(
     if urgent := [event for event in untold if event.urgent]:
         messages.append((alarm(map(_sentence, urgent)), urgent))
     routine = [event for event in untold if not event.urgent]
-    has_decided = any(event.kind == "decided" for event in routine)
-    if has_decided and not any(_is_deciding(task, now) for task in tasks(db)):
+    decided_at = next((event.at for event in routine if event.kind == "decided"), None)
+    if decided_at and not _more_to_come(tasks(db), decided_at, now):
         messages.append((_digest(db, routine), routine))
     return messages
 
@@ -33,10 +34,12 @@ def alarm(problems: Iterable[str]) -> Message:
     return Message("ketfolio needs attention", _lines(list(problems)), urgent=True)
 
 
-def _is_deciding(task: Task, now: datetime) -> bool:
-    """The digest waits for a book whose data is a little late, so that there is only one."""
-    given_up = task.failed or (bool(task.problem) and now > task.late_at)
-    return task.phase == "decide" and task.due_at <= now and not given_up
+def _more_to_come(ahead: list[Task], decided_at: datetime, now: datetime) -> bool:
+    """The digest waits for a book that is slow to decide, while there is still time for a veto."""
+    trades = [task.due_at - _PATIENCE for task in ahead if task.phase == "execute"]
+    is_patient = now < min([decided_at + _PATIENCE, *trades])
+    deciding = (task for task in ahead if task.phase == "decide" and task.due_at <= now)
+    return any(is_patient or not task.problem for task in deciding)
 
 
 def _digest(db: Connection, events: list[Event]) -> Message:

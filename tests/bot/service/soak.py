@@ -13,7 +13,7 @@ from pathlib import Path
 from bot.ledger.books import live_books
 from bot.ledger.journal import balance_of, entries_after
 from bot.ledger.orders import orders_since, parse_client_id
-from bot.ledger.timetable import next_run
+from bot.ledger.timetable import next_run, tasks
 from bot.service.child import ChildError
 from bot.service.service import Service
 from config.service import ServiceSettings
@@ -55,11 +55,15 @@ class Soak:
         self.dice, self.can_fill_disk, self.splits = random.Random(seed), can_fill_disk, splits
         self.counts = Counter()
         self.may_kill_service = True
+        self._weeks_off = 0
 
     def week(self, week_end):
         """From just after a decision to just after the next, with faults in all but the end."""
         closes = NYSE.close_at(week_end) + timedelta(minutes=20)
-        if self.dice.random() < 0.02:
+        if not self._weeks_off and self.dice.random() < 0.01:
+            self._weeks_off = self.dice.randint(1, 3)
+        if self._weeks_off:
+            self._weeks_off -= 1
             self.counts["weeks switched off"] += 1
             return self._move_to(closes)
         self._plan_faults()
@@ -68,7 +72,9 @@ class Soak:
             with self._mishap():
                 self.tick()
             # Asleep for a while, and so late for whatever comes next.
-            nap = timedelta(hours=self.dice.choice((0.1, 0.1, 0.1, 5, 50, 80)))
+            is_busy = any(task.phase == "execute" or task.problem for task in self.rig.read(tasks))
+            hours = (0.1, 0.1, 0.1, 5, 50) if is_busy else (5, 100, 100)
+            nap = timedelta(hours=self.dice.choice(hours))
             self._move_to(min(self.rig.clock.now() + nap, closes + timedelta(seconds=1)))
         self.alpaca.faults.clear()
         self.alpaca.account.outcomes.clear()

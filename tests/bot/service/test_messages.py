@@ -3,6 +3,8 @@
 import threading
 from datetime import date, timedelta
 
+import pytest
+
 from bot.ledger.database import open_ledger
 from bot.ledger.events import record_event, untold_events
 from bot.ledger.journal import balance_of
@@ -33,7 +35,9 @@ def test_good_weeks_bring_one_digest_each_in_time_for_a_veto(rig, inbox):
     assert "main: Bought SPY" in second and not inbox.alarms
 
 
-def test_the_digest_waits_for_a_book_whose_data_is_late(rig, store, inbox):
+@pytest.fixture
+def late_prices(rig, store, inbox):
+    """One book has decided, and the other waits for these."""
     whole = store.read("SPY")
     write_prices(store, "QQQ", whole.first_day, whole.last_day)
     rig.configure("market.index = 'QQQ'")
@@ -43,10 +47,20 @@ def test_the_digest_waits_for_a_book_whose_data_is_late(rig, store, inbox):
     write_prices(store, "SPY", whole.first_day, date(2027, 1, 7))
     rig.tick("2027-01-08 16:20")
     assert rig.weeks("other") and not inbox.messages
-    store.write(whole)
+    return whole
+
+
+def test_the_digest_waits_for_a_book_whose_data_is_late(rig, store, inbox, late_prices):
+    store.write(late_prices)
     rig.run_until("2027-01-08 18:00")
     (digest,) = inbox.digests
     assert "main: buy-and-hold" in digest and "other: buy-and-hold" in digest
+
+
+def test_one_books_missing_data_does_not_cost_another_its_veto(rig, inbox, late_prices):
+    rig.tick("2027-01-09 09:00")
+    (digest,) = inbox.digests
+    assert "other: buy-and-hold" in digest and "main: buy-and-hold" not in digest
 
 
 def test_a_message_that_fails_blocks_nothing_and_is_sent_later(rig, alpaca, inbox, capfd):
