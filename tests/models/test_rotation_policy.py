@@ -68,7 +68,7 @@ def test_one_day_at_a_time_on_the_data_so_far_equals_many_at_once(store, preset)
 
 def test_before_training_it_is_the_rule_in_its_prior(store):
     momentum = "return_252_to_21_days_ago"
-    preset = small_preset(**{"rotation.features": momentum, "rotation.prior": {momentum: 1}})
+    preset = small_preset(**{"rotation.features": momentum, f"rotation.prior.{momentum}": 1})
     spec = spec_of(preset, "momentum")
     market = market_for(spec, store, Settings())
     ours, rule = (

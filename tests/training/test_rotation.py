@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from config.errors import DataError, PolicyError, SettingsError
+from config.preset import load_preset
 from config.settings import Settings
 from config.trading import Costs
 from market.store import Store
@@ -194,3 +195,14 @@ def test_the_reward_is_what_the_backtest_pays_over_equal_weights(noise):
 def test_what_cannot_be_trained_is_refused_with_the_reason(noise, overrides, error, words):
     with pytest.raises(error, match=words):
         fit_small(noise, **overrides)
+
+
+def test_the_default_regularisation_lets_a_signal_overturn_the_prior(store):
+    write_funds(store, reversal=-0.4, first=date(2008, 1, 2))  # the prior bets on reversal
+    overrides = {"universe": FUNDS, "top": 3, "market.features": [], "rotation.members": 1}
+    preset, market = pipeline.load_data(
+        load_preset("sectors", Settings(), overrides), store, Settings()
+    )
+    fitted = pipeline.fit(preset, market.until(CUT), None, Costs(), 0, "default")
+    assert edge(RotationPolicy(fitted.policy.spec, preset), market) < 1
+    assert edge(fitted.policy, market) > 3
