@@ -100,7 +100,7 @@ def adopt(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Accept a manual trade, an unapplied split or a reset account, and trade again."""
+    """Accept a manual trade, an unapplied split or a reset."""
     from bot.books import adopting
     from bot.cycle.desk import open_desk
     from bot.ledger.books import book_named
@@ -142,12 +142,16 @@ def print_books(summaries: Sequence["Summary"]) -> None:
     header = ("Book", "Policy", "Broker", "Status", "Valued on", "Equity", "Cash", "Return")
     rows = [
         (
-            *(one.name, one.policy, one.broker, "halted" if one.halt else one.status),
+            *(one.name, one.policy, one.broker, _state(one)),
             *(one.valued_on, number(one.equity), number(one.cash), change(one.total_return, 2)),
         )
         for one in summaries
     ]
     print_table(header, rows, right=5)
+
+
+def _state(book: "Summary") -> str:
+    return "mismatch" if book.mismatches else "halted" if book.halt else book.status
 
 
 def _print_result(desk: "Desk", book: "Book", lines: list[str], as_json: bool) -> None:

@@ -39,12 +39,12 @@ def adopt(desk: Desk, name: str, *, take_extra: bool = False) -> list[str]:
             _, books = catch_up(desk)
         else:
             gaps, by_id = compare_positions(desk, books), {one.id: one for one in books}
-            market = desk.market(book)
+            market = desk.market(book) if take_extra and gaps else None
             with desk.ledger.write() as db:
                 done, now = [], desk.clock.now()
                 for symbol in mismatches_of(db, book.id):
                     tally = gaps[broker_symbol(symbol)]
-                    taker = (book, symbol, last_close(market, symbol)) if take_extra else None
+                    taker = (book, symbol, last_close(market, symbol)) if market else None
                     done += _accept(db, by_id, broker_symbol(symbol), tally, taker, now)
         compare_positions(desk, books)
         with desk.ledger.write() as db:

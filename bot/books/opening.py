@@ -14,7 +14,7 @@ from bot.cycle.lock import cycle_lock
 from bot.cycle.reconcile import catch_up
 from bot.cycle.schedule import reschedule
 from bot.cycle.startup import check_fit, missing_data, require_bookable
-from bot.cycle.times import calendar_of, current_day, decision_day, last_reported_day
+from bot.cycle.times import calendar_of, current_day, decision_day
 from bot.ledger import tables
 from bot.ledger.assignments import Assignment, assign
 from bot.ledger.books import Book, BrokerName, book_named, find_book, live_book_named, live_books
@@ -24,6 +24,7 @@ from bot.ledger.orders import unfinished_orders
 from config.errors import BookError
 from config.home import checked_name
 from market.calendar import Calendar
+from market.coverage import last_finished_day
 from models.catalog import find_spec
 from portfolio.policy import PolicySpec
 
@@ -48,7 +49,7 @@ def add_book(
         last = decision_day(calendar, moment)
         book = create_book(
             *(db, name, spec, cash, moment),
-            opening_day=last_reported_day(calendar, moment),
+            opening_day=last_finished_day(calendar, moment),
             first_decision=last if now else calendar.next_week_end(last),
             account_id=account.id if account else None,
         )

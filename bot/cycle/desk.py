@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from bot.brokers.remote import Broker
 from bot.cycle.needs import needs_of, spec_of, symbols_in_use
-from bot.cycle.times import calendar_of, last_reported_day
+from bot.cycle.times import calendar_of
 from bot.ledger.books import Book
 from bot.ledger.database import Ledger, open_ledger
 from bot.ledger.journal import growth_between
@@ -20,6 +20,7 @@ from config.settings import Settings, load_settings
 from market import refresh as sources
 from market.calendar import Calendar
 from market.clock import Clock, SystemClock
+from market.coverage import last_finished_day
 from market.store import Store
 from market.view import Market
 from models.catalog import load_policy
@@ -79,7 +80,7 @@ class Desk:
 
     def market(self, book: Book) -> Market:
         """All that the book reads or holds, up to the last close whose bar should be out."""
-        day = last_reported_day(calendar_of(book), self.clock.now())
+        day = last_finished_day(calendar_of(book), self.clock.now())
         if self.history is not None:
             return self.history.until(day)
         if book.id not in self._market_by_book:

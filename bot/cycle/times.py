@@ -4,8 +4,8 @@ from datetime import date, datetime, timedelta
 
 from bot.ledger.books import Book
 from market.calendar import Calendar
+from market.coverage import BAR_FINAL_AFTER
 
-AFTER_CLOSE = timedelta(minutes=20)  # free sources hold back the last 15 minutes
 AFTER_OPEN = timedelta(minutes=5)
 BEFORE_CLOSE = timedelta(minutes=2)  # an order sent any later might be queued for the next day
 STRAGGLER_WAIT = timedelta(hours=6)  # after the close, for the bars of single funds
@@ -17,16 +17,12 @@ def calendar_of(book: Book) -> Calendar:
 
 def reported_at(calendar: Calendar, day: date) -> datetime:
     """When the day's bars should be out, and so when `settle` and `decide` are due."""
-    return calendar.close_at(day) + AFTER_CLOSE
-
-
-def last_reported_day(calendar: Calendar, now: datetime) -> date:
-    return calendar.last_closed_day(now - AFTER_CLOSE)
+    return calendar.close_at(day) + BAR_FINAL_AFTER
 
 
 def decision_day(calendar: Calendar, now: datetime) -> date:
     """The close that this week's decision is made on."""
-    return calendar.last_week_end(now - AFTER_CLOSE)
+    return calendar.last_week_end(now - BAR_FINAL_AFTER)
 
 
 def open_after(calendar: Calendar, day: date) -> datetime:

@@ -3,6 +3,8 @@ import sys
 
 import pytest
 
+from market.clock import SystemClock
+from tests.kit.alpaca.server import FakeAlpaca
 from tests.kit.market import write_market
 
 
@@ -48,6 +50,28 @@ def test_bad_input_is_named_and_changes_nothing(ketfolio, added, args, words):
     ran = ketfolio("books", *args.split())
     assert ran.code and words in ran.err
     assert [book["equity"] for book in ketfolio("books", "list", "--json").json] == [12_500.50]
+
+
+def test_an_alpaca_book_is_added_and_follows_its_account_through_a_reset(
+    ketfolio, home, monkeypatch
+):
+    def set_keys():
+        for name, value in alpaca.keys.items():
+            monkeypatch.setenv(name, value)
+
+    with FakeAlpaca(SystemClock(), lambda symbol, moment: 500) as alpaca:
+        home.root.mkdir()
+        home.settings_file.write_text(f'[alpaca]\nurl = "{alpaca.url}"\n')
+        set_keys()
+        add = ("books", "add", "paper", "--policy", "trend", "--broker", "alpaca", "--cash")
+        assert "not claimed" in ketfolio(*add, 100_001).err
+        assert ketfolio(*add, 60_000, "--json").json["broker"] == "alpaca"
+        assert ketfolio("books", "adopt", "paper").out == "paper already agrees with Alpaca.\n"
+        alpaca.reset_account()
+        set_keys()
+        assert "books adopt paper" in ketfolio("books", "fund", "paper", 1).err
+        assert "mismatch" in ketfolio("books", "list").out
+        assert ketfolio("books", "adopt", "paper", "--json").json["mismatches"] == []
 
 
 def test_halt_and_resume_for_one_book_and_for_all(ketfolio, added):

@@ -10,13 +10,13 @@ from bot.books.opening import add_book
 from bot.books.policies import promote
 from bot.cycle.desk import Desk
 from bot.cycle.phases import run_due
-from bot.cycle.times import last_reported_day
 from bot.ledger import decisions, events, journal, mismatches, orders, timetable
 from bot.ledger.books import all_books, book_named
 from bot.ledger.database import open_ledger
 from config.settings import Settings
 from market.calendar import Calendar
 from market.clock import SteppedClock
+from market.coverage import last_finished_day
 from market.refresh import Refreshed
 from market.store import Store
 from tests.kit.market import write_columns
@@ -112,7 +112,7 @@ class World:
 
     def publish(self, symbols=SYMBOLS):
         for symbol in symbols:
-            self.prices.publish(self.store, symbol, last_reported_day(NYSE, self.clock.now()))
+            self.prices.publish(self.store, symbol, last_finished_day(NYSE, self.clock.now()))
 
     def _refresh(self, home, settings, clock, symbols, series, calendar):
         self.publish(symbols)

@@ -309,6 +309,21 @@ def test_unknown_words_and_absent_fields_are_no_trouble(ready):
     ready.check()
 
 
+@pytest.mark.parametrize("fate", ["replaced", "forgotten"])
+def test_an_order_that_is_replaced_or_forgotten_ends_and_is_not_sent_again(ready, fate):
+    account = ready.alpaca.account
+    account.next_orders(ending="expired")
+    ready.run_until("03-04 09:38")
+    (order,) = account.orders.values()
+    account.cancel(order)
+    order.status = "replaced"
+    if fate == "forgotten":
+        account.orders.clear()
+    ready.run_until("03-04 12:00")
+    assert [order.status for order in ready.orders("a")] == ["expired"]
+    assert (ready.alpaca.requests.count(POST), ready.problems()) == (1, [])
+
+
 def test_a_fill_without_a_price_is_booked_when_the_price_comes(ready):
     ready.alpaca.fail(POST, lambda raw: raw | {"status": "filled", "filled_qty": "99"})
     ready.run_until("03-04 10:00")
