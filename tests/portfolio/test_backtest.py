@@ -24,7 +24,7 @@ def backtest(store, name, first, last, **sections):
 
 
 def test_a_worked_example_fills_at_the_next_open_with_costs_and_a_dividend(store):
-    dividend = np.where(DAYS == np.datetime64("2024-01-10"), 1.0, 0.0)
+    dividend = np.where(np.datetime64("2024-01-10") == DAYS, 1.0, 0.0)
     constant = np.ones(len(DAYS))
     write_columns(store, "SPY", DAYS, open=80 * constant, close=100 * constant, dividend=dividend)
     result = backtest(store, "buy-and-hold", date(2024, 1, 8), date(2024, 1, 12))
