@@ -127,3 +127,11 @@ def test_attributions_add_up_to_the_lead_of_the_picks(store):
     assert list(shares) == [*policy.features, "already_held"]
     assert sum(shares.values()) == pytest.approx(np.mean(scores[:3]) - np.mean(scores[3:]))
     assert all(shares.values())
+
+
+def test_a_joint_scorer_credits_nothing_to_holdings_that_it_cannot_see(store):
+    fitted, market = fit_small(store, "paper-ppo", until=START)
+    seen = fitted.policy.observe(market, [date(2021, 12, 30), END])
+    shares = fitted.policy.attribute(seen[1], fitted.policy.decide(seen, {})[0].state)
+    assert shares.pop("already_held") == 0
+    assert list(shares) == list(fitted.policy.features) and all(shares.values())
