@@ -84,7 +84,7 @@ def fitting_calendar(days: Days, usual: str) -> str:
 
 def _series_state(data: Dataset, settings: Settings, today: date) -> tuple[int, bool, str]:
     try:
-        timing = timing_of(data.info, settings.data)
+        timing = timing_of(data, settings.data)
     except DataError:
         return 0, False, "unusable until its lag is declared"
     published = known_from(data.days, timing)

@@ -45,7 +45,7 @@ def load_market(
 
     def known(name: str, lagged: bool) -> KnownSeries:
         data = store.read(name)
-        return as_known(data, timing_of(data.info, settings.data), days, lagged)
+        return as_known(data, timing_of(data, settings.data), days, lagged)
 
     rate = settings.market.cash_rate
     # The rate is for the home's own currency, which another exchange does not share.

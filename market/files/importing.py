@@ -194,7 +194,7 @@ def _understood(
     data = staged.data
     if data.info.kind == "series":
         try:
-            timing_of(staging.current(symbol).info, settings.data)
+            timing_of(staging.current(symbol), settings.data)
         except DataError:
             staged.notes.append("It cannot be used until its lag is declared: add --lag-days N.")
     return Imported(

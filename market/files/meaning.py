@@ -83,9 +83,7 @@ def dataset_of(
     close = found.columns["close"]
     if contents == "series":
         from_fred = found.symbol.upper() in KNOWN_TIMINGS or table.date_name in _FRED_DATE_NAMES
-        timing = None
-        if options.lag_days is not None:
-            timing = _declared_timing(found, options.lag_days)
+        timing = None if options.lag_days is None else SeriesTiming(lag_days=options.lag_days)
         info = DatasetInfo(
             symbol=found.symbol, kind="series", source=source, timing=timing, fetchable=from_fred
         )
@@ -127,14 +125,6 @@ def _is_series(found: Found, table: Table, options: ImportOptions) -> bool:
     # Rates, unlike prices, often stay the same from one day to the next.
     like_fred = first_days or table.dots or (len(close) > 20 and np.mean(np.diff(close) == 0) > 0.1)
     return bool(like_fred or table.percent_signs or not table.bare or (close <= 0).mean() > 0.005)
-
-
-def _declared_timing(found: Found, lag_days: int) -> SeriesTiming:
-    """A value stays usable until the next one is overdue."""
-    spacing = int(np.median(np.diff(found.days).astype(int))) if len(found.days) > 1 else 1
-    return SeriesTiming(
-        lag_days=lag_days, monthly=spacing >= 28, max_age_days=max(10, spacing * 3 // 2)
-    )
 
 
 def _bars(found: Found) -> tuple[Adjusted, dict[str, Floats]]:

@@ -50,6 +50,24 @@ def test_a_monthly_mean_is_known_only_after_its_month(flat):
     assert np.isnan(values[market.row(date(2024, 12, 2))])
 
 
+@pytest.mark.parametrize(
+    ("name", "every", "newest"),
+    [
+        ("FEDFUNDS", "MS", date(2024, 10, 1)),
+        ("DGS10", "MS", date(2024, 10, 1)),
+        ("UNRATE", "MS", date(2024, 10, 1)),
+        ("GDP", "QS", date(2024, 7, 1)),
+    ],
+)
+def test_a_lag_runs_from_the_end_of_what_a_row_covers(flat, name, every, newest):
+    dated = pd.date_range("2023-01-01", "2024-12-01", freq=every).to_numpy("datetime64[D]")
+    write_columns(flat, name, dated, kind="series", close=np.ones(len(dated)))
+    settings = Settings.model_validate({"data": {"series": {name: {"lag_days": 3}}}})
+    market = load_market(flat, settings, Calendar(), ["A"], [name])
+    assert known_on(market, name, date(2024, 11, 29)) == newest
+    assert not np.isnan(market.series[name].values).any()
+
+
 def test_a_series_without_a_lag_is_refused(flat):
     write_columns(flat, "MINE", DAYS, kind="series", close=np.ones(len(DAYS)))
     with pytest.raises(DataError, match="lag"):

@@ -184,9 +184,9 @@ def test_dates_are_matched_to_an_exchange(take):
 def test_a_series_of_your_own_is_usable_once_its_lag_is_declared(take, store):
     take(table(value=walk()), "MOOD.csv")
     with pytest.raises(DataError, match="no publication lag"):
-        timing_of(store.read("MOOD").info, Settings().data)
+        timing_of(store.read("MOOD"), Settings().data)
     take(table(value=walk()), "MOOD.csv", lag_days=3)
-    assert timing_of(store.read("MOOD").info, Settings().data).lag_days == 3
+    assert timing_of(store.read("MOOD"), Settings().data).lag_days == 3
 
 
 @pytest.mark.parametrize("name", ["../up", "..", "/etc/x", "a\\b", "x" * 300, "a\x1b[2J", ""])
