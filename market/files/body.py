@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 
 from market.calendar import Days
 from market.files.cells import Cells
+from market.files.date_spellings import looks_like_date
 from market.files.dates import read_days
 from market.files.numbers import looks_like_number
 from market.files.options import DateOrder
 from market.files.sheets import Sheet
+from market.files.vocabulary import role_of
 
 
 def dated_rows(
@@ -42,7 +44,24 @@ def dated_rows(
             notes.append(f"Row {dates.rows[position]} has no date, and was left out.")
         else:
             raise _not_a_date(dates, position, order)
+    _check_other_dates(sheet, closes, dates)
     return days[keep], keep, notes
+
+
+def _check_other_dates(sheet: Sheet, closes: list[int], dates: Cells) -> None:
+    """Tables pasted side by side each have their own dates, and only the first are read."""
+    for column, name in enumerate(sheet.header.names):
+        between = min(closes) < column < max(closes) and column != sheet.header.date_column
+        if between and role_of(name) == "date":
+            other = sheet.cells(column)
+            pairs = zip(dates.values.to_pylist(), other.values.to_pylist(), strict=True)
+            for position, (first, second) in enumerate(pairs):
+                if first != second and looks_like_date(str(second)):
+                    raise other.error(
+                        position,
+                        "is a second date in that row",
+                        "Give each table that has its own dates a sheet or a file of its own.",
+                    )
 
 
 def _is_header(row: list[str], sheet: Sheet) -> bool:

@@ -121,6 +121,8 @@ BROKEN = {
     "Date,Close\n2024-01-12,1,234.5\n2024-01-16,1,240.5\n": "row 2 has 3 cells",
     "Date,Open,Close,Volume\n2024-01-12,105,106,9\n2024-01-16,105,10": "row 3.*cut short",
     "Date,Open,High,Low\n2024-01-12,5,6,4\n": "--close-column",
+    "Date,A,Date,B\n2024-01-12,5,2024-01-12,7\n2024-01-16,6,2024-01-17,8\n": "row 3.*second date",
+    "A,,,B,\nDate,Close,,Date,Close\n2024-01-12,5,,2024-01-16,7\n": "row 3.*second date",
     "Date,Close,Close\n2024-01-12,5,6\n": "two columns",
     "Date,Symbol,Close\n2024-01-12,A,5\n2024-01-12,B,5\n2024-01-16,,6\n": "row 4.*not a symbol",
     "Date,Close\n2024-01-12,\n": "no rows with a value",

@@ -86,6 +86,8 @@ DOWNLOADS = {
     "excel, half converted": "Date;Price;Vol.\n01-12-2024;1234,5;1.5K\n01/16/2024;1240,25;1.25K\n",
     "with details and a total": "Fund:,ABC\nDate,2024-02-01\n\nDate,NAV (USD),Note\n"
     '2024-01-12,1234.5,"two\nlines"\n\n2024-01-16,1240.25,\nTotal,2474.75,\n',
+    "side by side": "Date,XYZ,Date,ABC\n2024-01-12,1,2024-01-12,1234.5\n"
+    "2024-01-16,1,2024-01-16,1240.25\n",
     "two downloads pasted together": "Date,Close\n2024-01-12,1234.5\nDate,Close\n"
     "2024-01-12,1234.5\n2024-01-16,1240.25\n",
 }
