@@ -15,7 +15,8 @@ from market.store import Dataset, Floats
 _PRICE_TOLERANCE = 0.004  # two vendors' closes for one day differ by less
 _AGREEING_SHARE = 0.9  # of the shared dates; the rest count as revisions
 _TOTAL = "splits and dividends"
-_MOST_DIVIDENDS = 0.8  # dividends between two downloads lower the past by less than this factor
+_MOST_DIVIDENDS = 0.22  # as a log: dividends between two downloads lower the past by less
+_FEWEST_FOR_SCALE = 3  # shared dates; on fewer, a wrong price looks just like another scale
 _UNSPLICEABLE = "it is adjusted differently from what is stored, and the two cannot be spliced"
 _NEXT_DOOR = np.timedelta64(14, "D")  # Taiwan's exchange shuts for up to twelve days
 
@@ -136,9 +137,7 @@ def _at_one_scale(
             notes.append(
                 f"A split of {ratio:g} for 1 is not listed, and was dated {later.days[since][0]}."
             )
-    elif later.info.adjusted == "splits" or not (
-        _MOST_DIVIDENDS < fall / listed < 1 / _MOST_DIVIDENDS
-    ):
+    elif not (_may_hold_dividends(later, shared) and abs(np.log(fall / listed)) < _MOST_DIVIDENDS):
         shared.require(np.zeros(len(shared.in_old), bool), old, new)
     if abs(fall - 1) > 1e-6:
         notes.append(f"Earlier prices were divided by {fall:.6g} to match the later ones.")
@@ -151,6 +150,11 @@ def _at_one_scale(
         )
     earlier = replace(earlier, columns=columns)
     return (earlier, later, notes) if forwards else (later, earlier, notes)
+
+
+def _may_hold_dividends(data: Dataset, shared: _Shared) -> bool:
+    unstated = data.info.adjusted == "unknown" and len(shared.in_old) >= _FEWEST_FOR_SCALE
+    return data.info.adjusted == _TOTAL or unstated
 
 
 def _check_seams(old: Dataset, new: Dataset, shared: _Shared) -> None:

@@ -193,10 +193,12 @@ def _grouped(
     meanings: Mapping[int, tuple[str, str | None]], names: list[str], origin: str
 ) -> Layout:
     fields: dict[str, dict[str, int]] = {}
+    spellings: dict[str, str] = {}
     for n in sorted(meanings, key=lambda n: (rank_of(names[n]) * (not meanings[n][0]), n)):
         symbol, role = meanings[n]
         if role is None:
             continue
+        symbol = spellings.setdefault(symbol.upper(), symbol)
         taken = fields.setdefault(symbol, {}).setdefault(role, n)
         if taken != n and role in CLOSE_ROLES and names[taken].casefold() == names[n].casefold():
             raise DataError(

@@ -100,6 +100,12 @@ def test_a_corrected_price_is_taken_and_reported(take, closes):
     assert closes()["2024-03-01"] == 99
 
 
+def test_one_shared_date_that_differs_does_not_rescale_a_history(take):
+    take(table(slice(50), Close=walk()))
+    with pytest.raises(DataError, match="differs on 1 of the 1 dates"):
+        take(table(slice(49, None), Close=walk() * 1.02))
+
+
 def test_two_files_of_one_import_may_not_disagree(take, tmp_path):
     (tmp_path / "a.csv").write_text(table(Close=walk()))
     (tmp_path / "b.csv").write_text(table(Close=walk().mask(DAYS == "2024-03-01", 99.0)))

@@ -123,6 +123,7 @@ BROKEN = {
     "Date,Open,High,Low\n2024-01-12,5,6,4\n": "--close-column",
     "Date,A,Date,B\n2024-01-12,5,2024-01-12,7\n2024-01-16,6,2024-01-17,8\n": "row 3.*second date",
     "A,,,B,\nDate,Close,,Date,Close\n2024-01-12,5,,2024-01-16,7\n": "row 3.*second date",
+    "Date,abc,ABC\n2024-01-12,5,6\n": "two columns",
     "Date,Close,Close\n2024-01-12,5,6\n": "two columns",
     "Date,Symbol,Close\n2024-01-12,A,5\n2024-01-12,B,5\n2024-01-16,,6\n": "row 4.*not a symbol",
     "Date,Close\n2024-01-12,\n": "no rows with a value",
