@@ -26,7 +26,9 @@ def contents_of(table: Table, options: ImportOptions) -> Contents | None:
         return "series" if table.bare or len(table.symbols) == 1 else None
     closes = [found.columns["close"] for found in table.symbols]
     named = table.symbols[0].close_role == "return"
-    titled = bool(re.search(r"(?i)\breturns?\b|crsp", table.title))
+    # Ken French's title says so even where the rows are too few to swing.
+    named = named or (table.bare and not table.date_name and "CRSP" in table.title)
+    titled = bool(re.search(r"(?i)\breturns?\b", table.title))
     swinging = sum(np.mean(close[1:] * close[:-1] < 0) > 0.15 for close in closes if len(close) > 1)
     if named or (table.bare and (titled or len(closes) > 1) and 2 * swinging >= len(closes)):
         return _unit_of_returns(table, closes)

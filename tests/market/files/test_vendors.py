@@ -178,6 +178,11 @@ def test_percent_returns_are_compounded_from_the_first_table(
     assert "Only the first table" in report.notes[0]
 
 
+def test_a_few_returns_of_one_sign_are_not_taken_for_prices(take, closes):
+    take("Made from a CRSP database.\n\n,Farm,Mines\n20240112,1.00,2.00\n20240116,2.00,3.00\n")
+    assert list(closes("Farm").values()) == pytest.approx([101, 103.02])
+
+
 def test_a_months_return_is_dated_when_the_month_ends(take, closes):
     take(",A,B\n202401,1.5,-2.5\n202402,-1.5,2.5\n")
     assert list(closes("A")) == ["2024-01-31", "2024-02-29"]
