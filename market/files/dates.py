@@ -24,9 +24,11 @@ def read_days(cells: Cells, order: DateOrder | None, today: date) -> Days:
     dates = [one and one.by_order.get("ymd" if one.fixed else chosen) for one in spellings]
     days: Days = pa.array(dates, pa.date32()).to_numpy(zero_copy_only=False)
     # Midnight east of Greenwich, written in UTC, falls on the day before: Sunday to Thursday.
-    weekdays = {day.weekday() for day in dates if day}
-    if weekdays == {6, 0, 1, 2, 3} and all(one.afternoon for one in spellings if one):
-        days = days + 1
+    # In London it does so only in summer, and a rare Saturday session shows as a Friday.
+    late = np.array([bool(one and one.afternoon) for one in spellings], dtype=bool)
+    sundays, fridays = (np.is_busday(days[late], weekmask=name).sum() for name in ("Sun", "Fri"))
+    if sundays > 3 * fridays:
+        days = days + late
     return days[which]
 
 

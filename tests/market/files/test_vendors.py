@@ -230,6 +230,20 @@ def test_taiwans_midnight_written_in_utc_keeps_its_day(take, store):
     assert store.read("ABC").days.tolist() == list(days.date)
 
 
+@pytest.mark.parametrize(
+    ("zone", "days"),
+    [
+        ("Asia/Taipei", ["2024-01-15", "2024-01-16"]),
+        ("Asia/Taipei", [*pd.bdate_range("2018-11-19", "2018-12-21"), "2018-12-22"]),
+        ("Europe/London", pd.bdate_range("2024-03-18", "2024-04-12")),
+    ],
+)
+def test_midnight_in_utc_keeps_its_day_in_part_weeks_and_summer_time(take, store, zone, days):
+    days = pd.DatetimeIndex(days, name="Date")
+    take(pd.DataFrame({"Close": 5.5}, days.tz_localize(zone).tz_convert("UTC")).to_csv())
+    assert store.read("ABC").days.tolist() == days.date.tolist()
+
+
 def test_real_downloads_have_the_rows_that_pandas_finds(take, store, reference_data):
     for path in sorted((reference_data / "user-files").iterdir()):
         (first, *_) = take(path, now=datetime.now(UTC), replace=True).symbols
