@@ -37,12 +37,12 @@ def study(quick: bool) -> Iterator[Result]:
     seeds, short = (2, ["--quick"]) if quick else (10, [])
     with made_up_home(n_funds=1) as home:
         train = ("train", "index", "--until", years_ago(3), *short)
-        first = ketfolio(home, *train, "--quick")
+        ketfolio(home, *train, "--quick")  # fills the kernels' cache
         singles = sum(ketfolio(home, *train, "--seed", seed) for seed in range(seeds))
         design = ("--from", years_ago(3), "--refit-years", 4, "--seeds", seeds)
         together = ketfolio(home, "study", "index", *design, *short)
     peer = Timed(f"{seeds} runs of `train index`", singles)
-    yield faster(f"An index study with {seeds} seeds", Timed("", together, first), peer, 2)
+    yield faster(f"An index study with {seeds} seeds", Timed("", together), peer, 2)
 
 
 def bot(quick: bool) -> Iterator[Result]:
