@@ -54,6 +54,10 @@ def _choose_order(cells: Cells, spellings: list[Spelling | None], which: np.ndar
     }
     most = max(map(len, readings.values()))
     spans = {order: max(days) - min(days) for order, days in readings.items() if len(days) == most}
+    # A monthly series is on first days. Read the other way, it would be all Januaries.
+    monthly = [order for order in spans if _first_days_of_years(readings[order])]
+    if len(monthly) == 1:
+        return monthly[0]
     # Taking days for years scatters a few weeks over decades, which settles 24-01-15.
     if "ymd" in spans and len(spans) > 1:
         others = min(span for order, span in spans.items() if order != "ymd")
@@ -77,6 +81,10 @@ def _choose_order(cells: Cells, spellings: list[Spelling | None], which: np.ndar
             f"Import the original download, or if the dates are right use --date-order {first}.",
         )
     return first
+
+
+def _first_days_of_years(days: list[date]) -> bool:
+    return all(day.day == 1 for day in days) and len({day.year for day in days}) > 1
 
 
 def _gaps(days: list[date]) -> int:

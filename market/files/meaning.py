@@ -123,7 +123,8 @@ def _is_series(found: Found, table: Table, options: ImportOptions) -> bool:
     first_days = len(found.days) > 2 and (found.days == found.days.astype("datetime64[M]")).all()
     close = found.columns["close"]
     if len(table.symbols) > 1:  # in which a zero usually marks a price that is missing
-        return bool(table.percent_signs or (close < 0).mean() > 0.005)
+        from_fred = table.date_name in _FRED_DATE_NAMES and (first_days or table.dots)
+        return bool(from_fred or table.percent_signs or (close < 0).mean() > 0.005)
     # Rates, unlike prices, often stay the same from one day to the next.
     like_fred = first_days or table.dots or (len(close) > 20 and np.mean(np.diff(close) == 0) > 0.1)
     return bool(like_fred or table.percent_signs or not table.bare or (close <= 0).mean() > 0.005)

@@ -93,7 +93,7 @@ def read_table(sheet: Sheet, options: ImportOptions, today: date) -> Table:
         header.date_name,
         layout.bare,
         percent,
-        len(closes) == 1 and layout.bare and "." in cells(closes[0]).distinct()[0],
+        layout.bare and "." in cells(closes[0]).distinct()[0],
         symbols,
         notes,
     )

@@ -204,6 +204,18 @@ def test_fred_files_are_series_named_in_the_file(take, closes, store, header):
     assert "--lag-days" in report.symbols[0].notes[0]
 
 
+@pytest.mark.parametrize("spelling", ["%m/%d/%Y", "%d/%m/%Y", "%m/%d/%y", "%d/%m/%y"])
+def test_a_monthly_series_saved_by_a_spreadsheet_shows_its_date_order(take, store, spelling):
+    months = pd.date_range("2020-01-01", "2021-06-01", freq="MS")
+    take("observation_date,FEDFUNDS\n" + "".join(f"{day:{spelling}},1.5\n" for day in months))
+    assert store.read("FEDFUNDS").days.tolist() == months.date.tolist()
+
+
+def test_an_older_fred_file_of_several_series_keeps_its_zeros(take, closes):
+    take("DATE,BILL,NOTE\n2020-03-23,0.01,0.5\n2020-03-24,.,.\n2020-03-25,0.00,0.5\n")
+    assert closes("BILL") == {"2020-03-23": 0.01, "2020-03-25": 0}
+
+
 def test_columns_that_add_up_to_one_are_shares(take, store):
     take("date,Food,Chips,Ships\n2024-01-12,0.2,0.8,0\n2024-01-16,0.3,0.6,0.1\n")
     assert {info.kind for info in store.infos()} == {"share"}
