@@ -15,6 +15,7 @@ from models.card import Card
 from models.saved import require_free_name
 from portfolio.backtest import LOOK_AHEAD_NOTE
 from portfolio.policy import Blocked, Policy
+from portfolio.sector_inputs import has_prices
 from training import pipeline
 from training.forecasting import fit_forecasts
 from training.loop import OnProgress
@@ -62,7 +63,8 @@ def _notes(policy: Policy, market: Market, until: date | None) -> list[str]:
     notes, last = [LOOK_AHEAD_NOTE] if policy.spec.looks_ahead else [], market.day(-1)
     if until and until - last > timedelta(4):
         notes.append(f"The data ends on {last}, before {until}.")
-    if isinstance(seen := policy.observe(market, [last])[0], Blocked):
+    decides = has_prices(market, policy.spec.universe)  # shares alone can only be trained on
+    if decides and isinstance(seen := policy.observe(market, [last])[0], Blocked):
         notes.append(f"The last weeks could not be trained on: on {last}, {seen.reason}.")
     return notes
 
