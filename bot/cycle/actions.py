@@ -1,6 +1,6 @@
 """Dividends and splits: what the data says, and whether the ledger has counted it already."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from datetime import date, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 
 from bot.ledger.books import Book
 from bot.ledger.columns import Holding
-from bot.ledger.journal import Balance, Entry, entries_between
+from bot.ledger.journal import Entry, entries_between
 from bot.ledger.money import ZERO, cents, decimal, plain, shares_down
 from market.store import Floats
 from market.view import Market
@@ -49,19 +49,25 @@ def listed_actions(market: Market, start: int, stop: int) -> list[Action]:
     return sorted(found("dividend", paid, paid > 0) + found("split", ratio, abs(ratio - 1) > 1e-9))
 
 
-def inferred_actions(market: Market, closes: Sequence[Balance], day: date) -> list[Action]:
-    """Actions that no source lists, but that have rescaled history since `closes` were valued.
+def inferred_actions(
+    market: Market, latest: Mapping[str, Holding], before: Mapping[str, Holding], day: date
+) -> list[Action]:
+    """Actions that no source lists, but that have rescaled history since the ledger's last prices.
 
-    A corrected price moves one close, and a rescale moves them all alike.
+    A corrected price moves one close, and a rescale moves the one `before` it alike.
     """
     found = []
-    for symbol, held in closes[-1].holdings.items():
+    for symbol, held in latest.items():
         if (ratio := _rescale(market, symbol, held)) is None or abs(ratio - 1) < SMALLEST_RESCALE:
             continue
-        earlier = closes[0].holdings.get(symbol, held)
+        earlier = before.get(symbol, held)
         second = _rescale(market, symbol, earlier) if earlier.priced_on < held.priced_on else None
         is_large, rounding = abs(ratio - 1) > SMALLEST_SPLIT, 0.011 / float(held.price)
-        agrees = second is not None and abs(second / ratio - 1) < max(2 * rounding, 1e-4)
+        agrees = (
+            second is not None
+            and abs(second - 1) >= rounding
+            and abs(second / ratio - 1) < max(2 * rounding, 1e-4)
+        )
         if abs(ratio - 1) < rounding or not (agrees or (second is None and is_large)):
             continue
         if ratio > 1 and not is_large:

@@ -1,6 +1,6 @@
 """Carrying one book from close to close: actions, interest, simulated fills, then its value."""
 
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 
 from sqlalchemy import Connection
@@ -17,14 +17,15 @@ from bot.cycle.actions import (
 )
 from bot.cycle.desk import Desk
 from bot.cycle.outcomes import conclude
+from bot.cycle.times import current_day
 from bot.ledger.books import Book
 from bot.ledger.columns import Holding
 from bot.ledger.events import tell
 from bot.ledger.halts import halt_on
 from bot.ledger.journal import Balance, Entry, entries_after, last_closes, post, record_closes
 from bot.ledger.mismatches import split_outside
-from bot.ledger.money import cents, decimal, plain, shares_down
-from bot.ledger.orders import Order, save_orders, unfinished_orders
+from bot.ledger.money import ZERO, cents, decimal, plain, shares_down
+from bot.ledger.orders import Order, orders_since, save_orders, unfinished_orders
 from market.view import Market
 
 LOOK_BACK_CLOSES = 85  # for actions that are learned late
@@ -56,9 +57,10 @@ class Valuing:
         balance, start = recent[-1], market.row_until(recent[-1].day)
         if stop <= start:
             return
+        before = self._prices_before(recent[0], balance)
         inferred = [
             entry
-            for action in inferred_actions(market, recent, market.day(start + 1))
+            for action in inferred_actions(market, balance.holdings, before, market.day(start + 1))
             for entry in self._act(action, balance.holdings[action.symbol])
         ]
         post(db, book.id, inferred)
@@ -81,6 +83,18 @@ class Valuing:
             entries += new
         post(db, book.id, entries)
         record_closes(db, book.id, closes)
+
+    def _prices_before(self, previous: Balance, last: Balance) -> dict[str, Holding]:
+        """The ledger's prices at the previous close. For new holdings, their orders have them."""
+        if self._book.is_history or last.holdings.keys() <= previous.holdings.keys():
+            return previous.holdings
+        ordered = {
+            order.symbol: Holding(ZERO, order.expected_price, previous.day)
+            for order in orders_since(self._db, self._book.id, last.day - timedelta(weeks=2))
+            if order.expected_price
+            and current_day(self._market.calendar, order.created_at) == last.day
+        }
+        return ordered | previous.holdings
 
     def _act(self, action: Action, held: Holding | None) -> list[Entry]:
         if held is None:

@@ -97,6 +97,36 @@ def test_a_corrected_close_is_not_taken_for_a_split(holding):
     assert (actions(holding), holding.balance("a").equity) == ([], 10_000)
 
 
+@pytest.mark.parametrize("cents", [-2, 2])
+def test_a_close_corrected_by_cents_is_no_action_either(world, cents):
+    world.prices.move("AAA", "01-02", 0.2)
+    world.add("a", "AAA")
+    world.run_until("03-06 17:00")
+    world.prices.bars["AAA"]["close"][world.prices.row(day("03-06"))] += cents / 100
+    world.run_until("03-08 17:00")
+    assert (actions(world), world.mismatches("a")) == ([], {})
+
+
+def test_a_corrected_close_on_the_day_of_the_buy_is_not_taken_for_a_split(sim):
+    closes, row = sim.prices.bars["AAA"]["close"], sim.prices.row(day("03-04"))
+    closes[row] = 50
+    sim.add("a", "AAA")
+    sim.run_until("03-04 17:00")
+    closes[row] = 100
+    sim.run_until("03-06 17:00")
+    assert actions(sim) == []
+
+
+@pytest.mark.parametrize(("kind", "size"), [("split", 3), ("dividend", 0.02)])
+def test_an_unlisted_action_on_the_day_after_the_buy_is_no_loss(sim, kind, size):
+    sim.prices.unlisted = {kind}
+    (sim.prices.split if kind == "split" else sim.prices.pay)("AAA", "03-05", size)
+    sim.add("a", "AAA")
+    sim.run_until("03-07 17:00")
+    assert actions(sim) == [(kind, day("03-05"))]
+    assert max(equities(sim)) - min(equities(sim)) < 0.02
+
+
 def test_shares_bought_on_the_ex_date_get_no_dividend(sim):
     sim.add("a", "AAA")
     sim.prices.pay("AAA", "03-04", 0.02)
