@@ -49,6 +49,7 @@ def read_delimited(text: bytes, origin: str) -> tuple[Header, list[pa.Array], st
             columns = _read_body(pa.py_buffer(text)[start:], separator, width, header, origin)
             if b'"' in text:
                 _check_quotes(columns, header, origin)
+                _check_ending(text, header.body_start + len(columns[0]), origin)
             return header, columns, separator
     return None
 
@@ -132,3 +133,12 @@ def _check_quotes(columns: list[pa.Array], header: Header, origin: str) -> None:
                     "runs on into the rows below.",
                     "Close that quote, or remove it.",
                 )
+
+
+def _check_ending(text: bytes, last_row: int, origin: str) -> None:
+    last_line = text[max(text.rfind(b"\n"), text.rfind(b"\r")) + 1 :]
+    if last_line.count(b'"') % 2 and re.search(rb'"\W*\d[\d.,]*$', last_line[-100:]):
+        raise DataError(
+            f"{origin}, row {last_row} is cut short in the middle of a number.",
+            "Download it again, or remove that row.",
+        )

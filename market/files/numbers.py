@@ -54,6 +54,18 @@ def decimal_mark(columns: Sequence[Cells]) -> DecimalMark | None:
     return None
 
 
+def check_points_kept(cells: Cells) -> None:
+    """A spreadsheet that expects decimal commas takes 145.437500 for 145.437.500."""
+    if cells.is_text:
+        lost = pc.match_substring_regex(cells.values, r"^\s*\d{1,3}(\.\d{3}){2,}\s*$")
+        if (row := pc.index(lost, True).as_py()) >= 0:
+            raise cells.error(
+                row,
+                "looks like a number whose decimal point a spreadsheet took for a thousands mark",
+                "Import the original download, or if it is right use --decimal comma.",
+            )
+
+
 def read_numbers(cells: Cells, mark: DecimalMark | None) -> Floats:
     """NaN where a cell is empty or says that it has no value. Anything else must be a number."""
     values = cells.values

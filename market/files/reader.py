@@ -13,7 +13,7 @@ from market.calendar import Days
 from market.files.body import dated_rows
 from market.files.cells import Cells, Rows
 from market.files.header import Layout, lay_out
-from market.files.numbers import decimal_mark, has_numbers, read_numbers
+from market.files.numbers import check_points_kept, decimal_mark, has_numbers, read_numbers
 from market.files.options import DecimalMark, ImportOptions
 from market.files.sheets import Sheet
 from market.files.vocabulary import CLOSE_ROLES
@@ -74,6 +74,8 @@ def read_table(sheet: Sheet, options: ImportOptions, today: date) -> Table:
             continue
         used = {name: cells(n) for name, n in fields.items() if _is_used(name, role)}
         name = used[role].name
+        if mark == "comma" and options.decimal is None:
+            check_points_kept(used[role])
         columns = _numbers(used, role, mark, sheet.usual_mark)
         whole = Found(symbol or _symbol_of(sheet), name, role, days, rows, columns)
         owners = _symbol_cells(layout, days, cells)

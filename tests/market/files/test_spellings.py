@@ -82,6 +82,7 @@ def test_damage_never_gives_a_traceback(edits):
 AMBIGUOUS = [
     ("01/02/2024;5\n02/02/2024;6", "row 2.*--date-order", {"date_order": "dmy"}, ("2024-02-01", 5)),
     ("2024-01-12;1.234", "row 2.*--decimal", {"decimal": "comma"}, ("2024-01-12", 1234)),
+    ("2024-01-12;1.437.500", "row 2.*--decimal", {"decimal": "comma"}, ("2024-01-12", 1437500)),
     ("2024-01-12;1,234", "row 2.*--decimal", {"decimal": "comma"}, ("2024-01-12", 1.234)),
     (
         "2024-01-12;5\n\n2024-01-12;6",
@@ -124,6 +125,7 @@ BROKEN = {
     "Date,A,Date,B\n2024-01-12,5,2024-01-12,7\n2024-01-16,6,2024-01-17,8\n": "row 3.*second date",
     "A,,,B,\nDate,Close,,Date,Close\n2024-01-12,5,,2024-01-16,7\n": "row 3.*second date",
     "Date,abc,ABC\n2024-01-12,5,6\n": "two columns",
+    'Date,Close\n2024-01-12,"3,992.93"\n2024-01-16,"3,956': "row 3 is cut short",
     "Date,Close,Close\n2024-01-12,5,6\n": "two columns",
     "Date,Symbol,Close\n2024-01-12,A,5\n2024-01-12,B,5\n2024-01-16,,6\n": "row 4.*not a symbol",
     "Date,Close\n2024-01-12,\n": "no rows with a value",
