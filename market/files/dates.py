@@ -17,7 +17,7 @@ def read_days(cells: Cells, order: DateOrder | None, today: date) -> Days:
     if cells.is_text and (plain := _plain_days(cells.values, order)) is not None:
         return plain
     texts, which = cells.distinct()
-    roc = "日期" in cells.name
+    roc = "日期" in "".join(cells.name.split())
     spellings = [spelling_of(text, roc, today.year) for text in texts]
     open_ones = [spelling for spelling in spellings if spelling and not spelling.fixed]
     chosen = order or (_choose_order(cells, spellings, which) if open_ones else "ymd")

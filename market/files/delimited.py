@@ -18,11 +18,14 @@ from market.files.numbers import looks_like_number
 
 HEAD_ROWS = 100  # a table must start within these
 _HEAD_BYTES = 1_000_000
-_BIG5_DATE = "日期".encode("cp950")
+_BIG5_DATE = re.compile("日(?:\u3000| )*期".encode("cp950"))
 
 
 def decoded(content: bytes) -> bytes:
-    """As UTF-8. Excel also saves UTF-16 and Windows-1252, and Taiwan's exchange serves Big5."""
+    """As UTF-8. Excel also saves UTF-16 and Windows-1252, and Taiwan's exchange serves Big5.
+
+    Detectors are made for prose: in a column of prices they take a UTF-8 pound sign for Big5.
+    """
     if content.isascii():
         return content
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -30,7 +33,7 @@ def decoded(content: bytes) -> bytes:
     try:
         return content.decode("utf-8-sig").encode()
     except UnicodeDecodeError:
-        encoding = "cp950" if _BIG5_DATE in content[:_HEAD_BYTES] else "cp1252"
+        encoding = "cp950" if _BIG5_DATE.search(content) else "cp1252"
         return content.decode(encoding, errors="replace").encode()
 
 

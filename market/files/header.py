@@ -161,7 +161,9 @@ def _without_close(names: list[str], roles: dict[int, str | None], origin: str) 
         )
     # DAY and VAR are tickers.
     spare = {
-        n for n, role in roles.items() if role in ("ignored", "date") and not names[n].isupper()
+        n
+        for n, role in roles.items()
+        if role in ("ignored", "date", "volume") and not names[n].isupper()
     }
     wide = {n: (names[n], "close") for n in roles if n not in spare}
     return Layout(_grouped(wide, names, origin).fields, bare=True)

@@ -14,7 +14,8 @@ from market.files.vocabulary import CURRENCIES
 from market.store import Floats
 
 _MISSING = r"^(|\.|-{1,3}|[\x{2013}\x{2014}]|#?n/?a|#n/a n/a|n\.a\.|<na>|nan|null|none|nd|#nv)$"
-_DECORATION = rf"(us|nt|hk|ca?|au?|r)?\p{{Sc}}|{CURRENCIES}|[\s\p{{Z}}\p{{Cf}}'\x{{2019}}\"=%*元]"
+_MONEY = rf"(us|nt|hk|ca?|au?|r)?\p{{Sc}}|{CURRENCIES}|[kf]r\.?|zł|kč"
+_DECORATION = rf"{_MONEY}|[\s\p{{Z}}\p{{Cf}}'\x{{2019}}\"=%*元]"
 _SUFFIXES = {"k": 1e3, "m": 1e6, "b": 1e9, "t": 1e12, "萬": 1e4, "万": 1e4, "億": 1e8, "亿": 1e8}
 _MARKS: dict[DecimalMark, tuple[str, str]] = {"point": (r"\.", ","), "comma": (",", r"\.")}
 # A mark is the decimal one if it cannot be for thousands, or if the other one must be.

@@ -138,7 +138,7 @@ def _column(cells: Cells, mark: DecimalMark | None, usual: DecimalMark | None) -
 
 def _symbol_of(sheet: Sheet) -> str:
     """The stock code in a title from Taiwan's exchange, else the name of the file."""
-    code = re.search(r"\d+年\d+月\s+(\d{4,6}[A-Z]?)\s", sheet.header.title)
+    code = re.search(r"(?:\d+年\d+月|Value/Volume of)\s+(\d{4,6}[A-Z]?)\b", sheet.header.title)
     return code[1] if code else sheet.name
 
 

@@ -19,6 +19,7 @@ import pyarrow.parquet as pq
 
 from config.errors import DataError
 from market.files.cells import Cells
+from market.files.date_spellings import looks_like_date
 from market.files.delimited import HEAD_ROWS, decoded, read_delimited
 from market.files.header import Header, find_header
 from market.files.options import DecimalMark
@@ -163,12 +164,14 @@ def _plain(values: pa.Array) -> pa.Array:
 
 
 def _json_grid(value: Any) -> list[Any]:
-    """The first list of records, or of rows under `fields`, wherever it is nested."""
+    """The first records in a list or by date, or rows under `fields`, however nested."""
     if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
         names = list(dict.fromkeys(itertools.chain(*value)))
         return [names, *([item.get(name) for name in names] for item in value)]
     if not isinstance(value, dict):
         return []
+    if value and all(looks_like_date(key) and isinstance(value[key], dict) for key in value):
+        return _json_grid([{"date": day} | row for day, row in value.items()])
     if isinstance(value.get("fields"), list) and isinstance(value.get("data"), list):
         rows = [row for row in value["data"] if isinstance(row, list)]
         return [[value.get("title")], value["fields"], *rows]

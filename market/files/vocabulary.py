@@ -42,7 +42,7 @@ _NAMES = {
     "valuetraded tradingmoney tradingvalue dollarvolume 成交金額",
     "market_cap": "marketcap marketcapitalization marketcapitalisation marketvalue mktcap 市值",
     "return": "return returns ret dailyreturn totalreturn",
-    "ignored": "unnamed unnamed0 index indexlevel0 change chg changepercent var",
+    "ignored": "unnamed unnamed0 index indexlevel0 change chg changepercent var year weekday",
 }
 _MEANINGS = {
     name: (role, rank) for role, names in _NAMES.items() for rank, name in enumerate(names.split())
@@ -78,5 +78,7 @@ def _meaning(name: str) -> tuple[str | None, int]:
     text = unicodedata.normalize("NFKD", name[:100]).casefold()
     # A unit in brackets, a currency, and Alpha Vantage's numbering say nothing about the role.
     text = re.sub(rf"\([^()']*\)|\[.*?\]|\b(in )?({CURRENCIES})\b|^\s*\d\. ", "", text)
+    # A table copied from Yahoo's page brings its tooltips along.
+    text = re.sub(r"(adjusted )?clos\w+ price adjusted for splits.*", "", text, flags=re.DOTALL)
     letters = "".join(character for character in text if character.isalnum())
     return _MEANINGS.get(unicodedata.normalize("NFC", letters), (None, 0))

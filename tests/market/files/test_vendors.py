@@ -22,6 +22,19 @@ DOWNLOADS = {
     "Jan 16, 2024\t1.5 Dividend\n"
     "Jan 12, 2024\t1,230.00\t1,250.00\t1,220.00\t1,234.50\t1,233.00\t9,000\n"
     "*Close price adjusted for splits.\n",
+    "yahoo page with tooltips": "Date\tOpen\tClose Close price adjusted for splits.\t"
+    "Adj Close Adjusted close price adjusted for splits and dividend and/or capital gain "
+    "distributions.\nJan 16, 2024\t1,230.00\t1,240.25\t1,205.60\n"
+    "Jan 12, 2024\t1,230.00\t1,234.50\t1,200.00\n",
+    "alpha vantage JSON": json.dumps(
+        {
+            "Meta Data": {"1. Information": "Daily Prices"},
+            "Time Series (Daily)": {day: {"4. close": str(n)} for day, n in WANTED.items()},
+        }
+    ),
+    "twse with a spaced name": '"日\u3000期","收盤指數"\n"113/01/12","1,234.50"\n'
+    '"113/01/16","1,240.25"\n'.encode("cp950"),
+    "excel in Danish": "Dato;Close\n12-01-2024;1.234,50 kr.\n16-01-2024;1.240,25 kr.\n",
     "yfinance, index reset": ",Date,Close,High,Low\n,,ABC,ABC,ABC\n0,2024-01-12,1234.5,1250,1220\n"
     "1,2024-01-16,1240.25,1250,1220\n",
     "yfinance by ticker": "Ticker,ABC,ABC\nPrice,Open,Close\nDate,,\n2024-01-12,1230,1234.5\n"
@@ -225,6 +238,16 @@ def test_tickers_that_spell_a_field_stay_tickers_in_a_wide_table(take, store):
     names = ["LOW", "OPEN", "LAST", "DAY", *(f"T{n}" for n in range(20))]
     take(f"Date,{','.join(names)},Remark\n2024-01-12,{'5.5,' * len(names)}checked\n")
     assert {info.symbol for info in store.infos()} == set(names)
+
+
+def test_helper_columns_of_a_wide_table_are_not_symbols(take, store):
+    take("Date,Year,SPY,Volume\n2024-01-12,2024,5.5,900\n")
+    assert [info.symbol for info in store.infos()] == ["SPY"]
+
+
+def test_twses_english_title_names_the_stock(take, store):
+    take('"2024/01 Daily Trading Value/Volume of 0050"\n"Date","Closing Price"\n2024/01/12,5.5\n')
+    assert store.has("0050")
 
 
 def test_dividends_already_in_yfinances_closes_do_not_count_twice(take, store):
