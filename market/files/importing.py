@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -145,7 +145,9 @@ def _read_sheet(
         if not len(data.days):
             report.notes.append(f"{table.origin}: {found.symbol} has no values, and was left out.")
             continue
-        if data.info.kind != "series":
+        if data.info.kind == "series":
+            data = _until(data, now.date(), table.origin, found.notes)
+        else:
             code = code or fitting_calendar(longest, settings.market.calendar)
             data = _finished(data, Calendar(code), now, table.origin, found.notes)
             data = replace(
@@ -164,15 +166,7 @@ def _finished(
     """Without the bar of a day that has not closed, and with a note if the dates fit badly."""
     today = now.astimezone(calendar.zone).date()
     trading_now = calendar.is_trading_day(today) and now < calendar.close_at(today)
-    ended = data.days <= np.datetime64(today) - int(trading_now)
-    if not ended.any():
-        raise DataError(
-            f"{origin}: {data.info.symbol} starts on {data.first_day}, which has not closed yet.",
-            "Check the dates and this machine's clock.",
-        )
-    if not ended.all():
-        notes.append(f"Rows from {data.days[~ended][0]} were left out: that day has not closed.")
-        data = data.only(ended)
+    data = _until(data, today - timedelta(trading_now), origin, notes)
     gaps, off = mismatches(data.days, calendar)
     if gaps > 2 * len(data.days):
         notes.append("The rows are not daily, and policies need daily prices.")
@@ -181,6 +175,19 @@ def _finished(
             f"Against {calendar.code}, trading days missing: {gaps}; rows on days off: {off}."
         )
     return data
+
+
+def _until(data: Dataset, last_day: date, origin: str, notes: list[str]) -> Dataset:
+    ended = data.days <= np.datetime64(last_day)
+    if ended.all():
+        return data
+    if not ended.any():
+        raise DataError(
+            f"{origin}: {data.info.symbol} starts on {data.first_day}, which has not closed yet.",
+            "Check the dates and this machine's clock.",
+        )
+    notes.append(f"Rows from {data.days[~ended][0]} were left out: that day has not closed.")
+    return data.only(ended)
 
 
 def _understood(

@@ -139,6 +139,13 @@ def _bars(found: Found) -> tuple[Adjusted, dict[str, Floats]]:
     if "open" in columns and np.mean(np.abs(np.log(columns["open"] / close)) > 0.4) > 0.2:
         found.notes.append("The opens are far from the closes, and were left out.")
         columns = {r: v for r, v in columns.items() if r not in ("open", "high", "low")}
+    if {"low", "high"} <= set(columns) and found.close_role != "adj_close":
+        outside = (close < 0.98 * columns["low"]) | (close > 1.02 * columns["high"])
+        if outside.any():
+            found.notes.append(
+                f"Closes outside their day's low and high: {outside.sum()}, "
+                f"the first in row {found.rows[outside].min()}."
+            )
     gains = columns.pop("capital_gain", None)
     # yfinance, unless told otherwise, lists dividends beside closes that already include them.
     by_yfinance = "split" in columns and "dividend" in columns and (columns["split"] == 0).any()

@@ -177,6 +177,17 @@ def test_todays_unfinished_bar_is_left_out(take, closes):
     assert closes() == {"2025-05-30": 5.5}
 
 
+def test_a_mistyped_year_cannot_keep_a_series_fresh(take, closes):
+    (one,) = take("DATE,DGS10\n2024-01-12,4.1\n2042-01-16,4.2\n").symbols
+    assert closes("DGS10") == {"2024-01-12": 4.1}
+    assert "2042-01-16" in one.notes[0]
+
+
+def test_a_close_outside_its_days_range_is_pointed_out(take):
+    (one,) = take("Date,High,Low,Close\n2024-01-11,101,99,100\n2024-01-12,101,99,110\n").symbols
+    assert one.notes == ["Closes outside their day's low and high: 1, the first in row 3."]
+
+
 def test_dates_are_matched_to_an_exchange(take):
     days = Calendar("XTAI").trading_days(date(2023, 1, 1), date(2023, 12, 31))
     (one,) = take("Date,Close\n" + "".join(f"{day},5.5\n" for day in days)).symbols
