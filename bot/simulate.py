@@ -99,7 +99,7 @@ def _history_book(
             "Go on with that policy from those dates, or choose another name.",
         )
     with desk.ledger.write() as db:
-        Valuing(db, desk, book, market).book_late_actions()
+        Valuing(db, desk, book, market).correct_the_past()
     return book, resume_on
 
 

@@ -127,6 +127,12 @@ def split_ratio(entry: Entry) -> Decimal:
     return Decimal(entry.key.rpartition(":")[2])
 
 
+def is_unscaled(market: Market, symbol: str, held: Holding) -> bool:
+    """Whether the store still has the ledger's price, so that its others are in the same units."""
+    ratio = _rescale(market, symbol, held)
+    return ratio is not None and abs(ratio - 1) < SMALLEST_RESCALE
+
+
 def _rescale(market: Market, symbol: str, held: Holding) -> float | None:
     """The price in the ledger, over what the store now says that it traded at."""
     row, column = market.row_until(held.priced_on), market.symbols.index(symbol)

@@ -50,7 +50,7 @@ def _settle_book(
     if book.is_history:  # the store is all there is, so there is nothing to wait for
         valuing.value_until(last)
         return None
-    valuing.book_late_actions()
+    valuing.correct_the_past()
     stop, setback = _ready_until(db, book, market, now)
     valuing.value_until(stop)
     for note in data_notes:

@@ -13,6 +13,7 @@ from bot.cycle.actions import (
     income,
     inferred_actions,
     is_booked,
+    is_unscaled,
     listed_actions,
 )
 from bot.cycle.desk import Desk
@@ -22,13 +23,22 @@ from bot.ledger.books import Book
 from bot.ledger.columns import Holding
 from bot.ledger.events import tell
 from bot.ledger.halts import halt_on
-from bot.ledger.journal import Balance, Entry, entries_after, last_closes, post, record_closes
+from bot.ledger.journal import (
+    Balance,
+    Entry,
+    Prices,
+    entries_after,
+    last_closes,
+    post,
+    record_closes,
+    reprice,
+)
 from bot.ledger.mismatches import split_outside
 from bot.ledger.money import ZERO, cents, decimal, plain, shares_down
 from bot.ledger.orders import Order, orders_since, save_orders, unfinished_orders
 from market.view import Market
 
-LOOK_BACK_CLOSES = 85  # for actions that are learned late
+LOOK_BACK_CLOSES = 85  # for bars and actions that are learned late
 
 
 class Valuing:
@@ -40,9 +50,12 @@ class Valuing:
         self._column = {symbol: column for column, symbol in enumerate(market.symbols)}
         self._orders = unfinished_orders(db, book.id)
 
-    def book_late_actions(self) -> None:
-        """Those that the store has learned of since their days were valued."""
+    def correct_the_past(self) -> None:
+        """With the bars and actions that the store has learned of since their days were valued."""
         closes, market = last_closes(self._db, self._book.id, LOOK_BACK_CLOSES), self._market
+        if late := {close.day: found for close in closes if (found := self._late_prices(close))}:
+            reprice(self._db, self._book.id, late)
+            closes = last_closes(self._db, self._book.id, LOOK_BACK_CLOSES)
         rows = (market.row_until(closes[0].day), market.row_until(closes[-1].day))
         for action in listed_actions(market, *rows):
             before = [close for close in closes if close.day < action.day][-1]
@@ -83,6 +96,17 @@ class Valuing:
             entries += new
         post(db, book.id, entries)
         record_closes(db, book.id, closes)
+
+    def _late_prices(self, close: Balance) -> Prices:
+        stale = {
+            symbol
+            for symbol, held in close.holdings.items()
+            if held.priced_on < close.day
+            and symbol in self._column
+            and is_unscaled(self._market, symbol, held)
+        }
+        known = self._prices(self._market.row_until(close.day), stale) if stale else {}
+        return {s: known[s] for s in known if known[s][1] > close.holdings[s].priced_on}
 
     def _prices_before(self, previous: Balance, last: Balance) -> dict[str, Holding]:
         """The ledger's prices at the previous close. For new holdings, their orders have them."""
@@ -130,7 +154,7 @@ class Valuing:
             conclude(self._db, self._book, decided_on, self._now)
         return entries
 
-    def _prices(self, row: int, symbols: set[str]) -> dict[str, tuple[Decimal, date]]:
+    def _prices(self, row: int, symbols: set[str]) -> Prices:
         """Each symbol's latest close as traded, and its date."""
         market, day = self._market, self._market.day(row)
         closes = (market.last_close[row] * market.split_factor[row]).tolist()

@@ -13,6 +13,7 @@ from bot.ledger.tables import entries, marks, valuations
 
 # A deposit may be negative. A transfer is shares that `books adopt` moved in or out.
 Kind = Literal["deposit", "transfer", "buy", "sell", "dividend", "interest", "split"]
+Prices = Mapping[str, tuple[Decimal, date]]  # by symbol: a close as traded, and its date
 
 
 class Entry(NamedTuple):
@@ -67,7 +68,7 @@ class Balance(NamedTuple):
         self,
         day: date,
         changes: Iterable[Entry],
-        prices: Mapping[str, tuple[Decimal, date]],
+        prices: Prices,
         cash_growth: float,
     ) -> "Balance":
         """The next close's balance. Money comes in as the day starts, and leaves as it ends."""
@@ -157,7 +158,13 @@ def post(db: Connection, book_id: int, changes: Sequence[Entry]) -> None:
     """Add entries. Those learned after their day was valued correct the valuations since."""
     if changes:
         db.execute(insert(entries), [{"book_id": book_id, **one._asdict()} for one in changes])
-        _restate(db, book_id, min(entry.day for entry in changes))
+        _restate(db, book_id, min(entry.day for entry in changes), {})
+
+
+def reprice(db: Connection, book_id: int, late: Mapping[date, Prices]) -> None:
+    """Correct the valuations of these days, with prices that came after they were made."""
+    if late:
+        _restate(db, book_id, min(late), late)
 
 
 def record_closes(db: Connection, book_id: int, closes: Sequence[Balance]) -> None:
@@ -176,8 +183,8 @@ def record_closes(db: Connection, book_id: int, closes: Sequence[Balance]) -> No
 _DAYS_FROM = select(valuations.c.day).where(valuations.c.book_id == _BOOK, valuations.c.day >= _DAY)
 
 
-def _restate(db: Connection, book_id: int, first: date) -> None:
-    """Value the closes from `first` again, at the prices that they were valued at."""
+def _restate(db: Connection, book_id: int, first: date, late: Mapping[date, Prices]) -> None:
+    """Value the closes from `first` again, at the prices that they were valued at or at `late`."""
     n_stale = len(db.execute(_DAYS_FROM, {"book_id": book_id, "day": first}).all())
     if not n_stale:
         return
@@ -187,7 +194,7 @@ def _restate(db: Connection, book_id: int, first: date) -> None:
     for old in stale:
         due = [entry for entry in changes if balance.day < entry.day <= old.day]
         prices = {symbol: (held.price, held.priced_on) for symbol, held in old.holdings.items()}
-        balance = balance.closed(old.day, due, prices, old.cash_growth)
+        balance = balance.closed(old.day, due, {**prices, **late.get(old.day, {})}, old.cash_growth)
         restated.append(balance)
     for table in (valuations, marks):
         db.execute(delete(table).where(table.c.book_id == book_id, table.c.day >= stale[0].day))

@@ -132,3 +132,23 @@ def test_shares_bought_on_the_ex_date_get_no_dividend(sim):
     sim.prices.pay("AAA", "03-04", 0.02)
     sim.run_until("03-08 17:00")
     assert actions(sim) == []
+
+
+@pytest.mark.parametrize("action", [None, "pay", "split"])
+def test_days_valued_at_an_old_close_are_corrected_when_their_bars_come(world, action):
+    world.add("a", "AAA", "BBB")
+    world.run_until("03-05 17:00")
+    before, held = world.balance("a").equity, world.shares("a")["AAA"]
+    world.prices.move("AAA", "03-07", 0.9)
+    if action:
+        getattr(world.prices, action)("AAA", "03-06", {"pay": 0.2, "split": 2}[action])
+    world.prices.until["AAA"] = day("03-05")
+    world.run_until("03-08 12:00")
+    assert world.closes("a")[day("03-07")].equity == before
+    world.prices.until.clear()
+    world.run_until("03-08 17:00")
+
+    closes, fall = world.closes("a"), held * (8 if action == "pay" else 10)
+    assert abs(closes[day("03-06")].equity - before) < 0.02
+    assert abs(closes[day("03-07")].equity - (before - fall)) < 0.02
+    assert closes[day("03-07")].growth == pytest.approx(closes[day("03-08")].growth)
