@@ -62,7 +62,7 @@ def find_header(grid: Grid) -> Header | None:
         (n, [cell.strip() for cell in row]) for n, row in enumerate(grid) if "".join(row).strip()
     ]
     rows = [row for _, row in filled]
-    found = _under_date_name(rows) or _under_any_names(rows)
+    found = _under_date_name(rows) or _under_any_names(rows) or _under_broken_dates(rows)
     if found is None:
         return None
     named, dated, column = found
@@ -116,6 +116,14 @@ def _under_any_names(rows: list[list[str]]) -> tuple[int, int, int] | None:
                 if any(names[n].strip("-%") for n in numbers) and _all_names([names], column):
                     in_header = _all_names(rows[named + 1 : dated], column)
                     return named, dated if in_header else named + 1, column
+    return None
+
+
+def _under_broken_dates(rows: list[list[str]]) -> tuple[int, int, int] | None:
+    """Such as `Jan-20` or `####` from a spreadsheet, so that the refusal can name the cell."""
+    for named, (row, below) in enumerate(itertools.pairwise(rows)):
+        if role_of(row[0]) == "date" and len(row) == len(below) and not _all_names([below], 0):
+            return named, named + 1, 0
     return None
 
 

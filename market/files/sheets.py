@@ -61,7 +61,7 @@ def open_file(path: Path) -> Iterator[Sheet | WordList]:
     try:
         with path.open("rb") as file:
             yield from _open(file, str(path), _stem(path.name), packed=False)
-    except (*_DAMAGE, pa.ArrowException, csv.Error, KeyError, ValueError) as error:
+    except (*_DAMAGE, pa.ArrowException, csv.Error, KeyError, ValueError, OverflowError) as error:
         raise DataError(
             f"{path} is damaged or cut short ({type(error).__name__}).",
             "Download or save it again.",
@@ -160,7 +160,8 @@ def _parquet(file: IO[bytes], origin: str, name: str) -> Iterator[Sheet]:
 
 def _plain(values: pa.Array) -> pa.Array:
     values = values.dictionary_decode() if pa.types.is_dictionary(values.type) else values
-    return values.cast(pa.string()) if pa.types.is_large_string(values.type) else values
+    is_text = values.type in (pa.large_string(), pa.string_view(), pa.binary())
+    return values.cast(pa.string()) if is_text else values
 
 
 def _json_grid(value: Any) -> list[Any]:

@@ -126,6 +126,8 @@ BROKEN = {
     "A,,,B,\nDate,Close,,Date,Close\n2024-01-12,5,,2024-01-16,7\n": "row 3.*second date",
     "Date,abc,ABC\n2024-01-12,5,6\n": "two columns",
     'Date,Close\n2024-01-12,"3,992.93"\n2024-01-16,"3,956': "row 3 is cut short",
+    "Date,Close\nJan-20,1.5\nFeb-20,1.6\n": "row 2: 'Jan-20'.*whole dates",
+    '[{"date": "2024-01-12", "close": 1' + "0" * 400 + "}]": "damaged",
     "Date,Close,Close\n2024-01-12,5,6\n": "two columns",
     "Date,Symbol,Close\n2024-01-12,A,5\n2024-01-12,B,5\n2024-01-16,,6\n": "row 4.*not a symbol",
     "Date,Close\n2024-01-12,\n": "no rows with a value",
