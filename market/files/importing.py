@@ -12,16 +12,15 @@ from config.errors import DataError
 from config.settings import Settings
 from market.calendar import Calendar
 from market.coverage import fitting_calendar, mismatches
+from market.files.limits import MAX_IMPORT_BYTES, check_size
 from market.files.meaning import contents_of, dataset_of, renamed
 from market.files.options import ImportOptions
-from market.files.reader import read_table
-from market.files.sheets import SUFFIXES, Sheet, WordList, check_size, open_file
+from market.files.reader import Table, read_table
+from market.files.sheets import SUFFIXES, WordList, open_file
 from market.files.staging import Staged, Staging
 from market.publication import timing_of
 from market.store import FILE_SOURCE, Adjusted, Dataset, Kind, Store
 from market.symbols import checked_symbol
-
-MAX_ROWS = 40_000_000  # in one import, which is held in memory until all of it has passed
 
 
 @dataclass(frozen=True)
@@ -65,13 +64,9 @@ def import_files(
             if isinstance(part, WordList):
                 lists.append((part, required))
                 continue
-            symbols = _read_sheet(part, settings, options, now, report)
-            read += symbols
-            if (rows := rows + sum(len(one.data.days) for one, _ in symbols)) > MAX_ROWS:
-                raise DataError(
-                    f"With {path}, this import has more than the limit of {MAX_ROWS:,} rows.",
-                    "Import a part of it at a time.",
-                )
+            table = read_table(part, options, now.date(), rows)
+            rows += sum(len(found.days) for found in table.symbols)
+            read += _staged(table, settings, options, now, report)
         if empty:
             _no_table(str(path), required, report)
     if not read and not lists:
@@ -121,13 +116,13 @@ def _files(paths: Sequence[Path], report: ImportReport) -> list[tuple[Path, bool
                     report.notes.append(f"{inner} is not of a kind that is read, and was left out.")
     for path in files:
         check_size(str(path), path.stat().st_size)
+    check_size("This import", sum(path.stat().st_size for path in files), MAX_IMPORT_BYTES)
     return list(files.items())
 
 
-def _read_sheet(
-    sheet: Sheet, settings: Settings, options: ImportOptions, now: datetime, report: ImportReport
+def _staged(
+    table: Table, settings: Settings, options: ImportOptions, now: datetime, report: ImportReport
 ) -> list[tuple[Staged, str]]:
-    table = read_table(sheet, options, now.date())
     contents = contents_of(table, options)
     if options.symbol:
         table = renamed(table, options.symbol)

@@ -13,6 +13,7 @@ from market.calendar import Days
 from market.files.body import dated_rows
 from market.files.cells import Cells, Rows
 from market.files.header import Layout, lay_out
+from market.files.limits import MAX_ROWS, MAX_SYMBOLS, check_count
 from market.files.numbers import check_points_kept, decimal_mark, has_numbers, read_numbers
 from market.files.options import DecimalMark, ImportOptions
 from market.files.sheets import Sheet
@@ -20,7 +21,6 @@ from market.files.vocabulary import CLOSE_ROLES
 from market.store import Floats
 from market.symbols import checked_symbol, is_ticker
 
-MAX_SYMBOLS = 20_000
 _NOT_NUMBERS = ("date", "symbol", "label", "ignored")
 
 
@@ -54,10 +54,13 @@ class Table:
     notes: list[str]
 
 
-def read_table(sheet: Sheet, options: ImportOptions, today: date) -> Table:
+def read_table(sheet: Sheet, options: ImportOptions, today: date, rows_before: int) -> Table:
     layout = lay_out(sheet.header, options.close_column, sheet.origin)
     closes = [fields[_close_role(fields)] for fields in layout.fields.values()]
     days, dated, notes = dated_rows(sheet, closes, options.date_order, today)
+    check_count(sheet.origin, len(closes), MAX_SYMBOLS, "symbols")
+    in_all = rows_before + len(days) * len(closes)
+    check_count(f"With {sheet.origin}, this import", in_all, MAX_ROWS, "rows")
     rows = sheet.cells(sheet.header.date_column).rows[dated]
 
     def cells(column: int) -> Cells:
@@ -157,8 +160,7 @@ def _by_symbol(whole: Found, cells: Cells) -> Iterator[Found]:
     texts, which = cells.distinct()
     names = [unicodedata.normalize("NFKC", text).strip(' \t"=') for text in texts]
     spellings = {name.upper(): name for name in reversed(names) if name}
-    if len(spellings) > MAX_SYMBOLS:
-        raise DataError(f"{cells.origin} has more than {MAX_SYMBOLS:,} symbols.", "Split it.")
+    check_count(cells.origin, len(spellings), MAX_SYMBOLS, "symbols")
     if len(spellings) <= 1:
         yield replace(whole, symbol=next(iter(spellings.values()), whole.symbol))
         return

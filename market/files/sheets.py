@@ -22,11 +22,9 @@ from market.files.cells import Cells
 from market.files.date_spellings import looks_like_date
 from market.files.delimited import HEAD_ROWS, decoded, read_delimited
 from market.files.header import Header, find_header
+from market.files.limits import MAX_CELLS, MAX_FILE_BYTES, MAX_SLOW_BYTES, check_count, check_size
 from market.files.options import DecimalMark
 
-MAX_FILE_BYTES = 500_000_000  # also once unpacked
-MAX_SLOW_BYTES = 50_000_000  # xlsx and JSON, which are read cell by cell
-MAX_CELLS = 60_000_000
 SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".parquet", ".pq", ".xlsx", ".xlsm", ".zip", ".gz")
 _DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, SyntaxError, RuntimeError)
 
@@ -66,14 +64,6 @@ def open_file(path: Path) -> Iterator[Sheet | WordList]:
             f"{path} is damaged or cut short ({type(error).__name__}).",
             "Download or save it again.",
         ) from error
-
-
-def check_size(origin: str, size: int, limit: int = MAX_FILE_BYTES) -> None:
-    if size > limit:
-        raise DataError(
-            f"{origin} holds more than the limit of {limit // 10**6} MB.",
-            "Split it by symbol, or save it as Parquet.",
-        )
 
 
 def _open(file: IO[bytes], origin: str, name: str, packed: bool) -> Iterator[Sheet | WordList]:
@@ -149,7 +139,8 @@ def _unpacked(grid: list[Any]) -> list[Any]:
 
 def _parquet(file: IO[bytes], origin: str, name: str) -> Iterator[Sheet]:
     parquet = pq.ParquetFile(file)
-    _check_cells(origin, parquet.metadata.num_rows * parquet.metadata.num_columns)
+    n_cells = parquet.metadata.num_rows * parquet.metadata.num_columns
+    check_count(origin, n_cells, MAX_CELLS, "cells")
     table = parquet.read()
     names = ["" if name.startswith("__index") else name for name in table.column_names]
     columns = [_plain(column.combine_chunks()) for column in table.columns]
@@ -182,7 +173,7 @@ def _json_grid(value: Any) -> list[Any]:
 def _from_grid(grid: list[Any], origin: str, name: str) -> Iterator[Sheet]:
     if header := find_header(_head(grid)):
         body, width = grid[header.body_start :], len(header.names)
-        _check_cells(origin, len(body) * width)
+        check_count(origin, len(body) * width, MAX_CELLS, "cells")
         columns = [[row[n] if n < len(row) else None for row in body] for n in range(width)]
         yield Sheet(origin, name, header, list(map(_as_array, columns)))
 
@@ -199,13 +190,6 @@ def _head(grid: list[Any]) -> list[list[str]]:
 
 def _as_text(cell: object) -> str:
     return "" if cell is None else str(cell)
-
-
-def _check_cells(origin: str, cells: int) -> None:
-    if cells > MAX_CELLS:
-        raise DataError(
-            f"{origin} holds more than the limit of {MAX_CELLS:,} cells.", "Split it by symbol."
-        )
 
 
 def _stem(file_name: str) -> str:

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from config.errors import DataError
 from config.settings import Settings
 from market.files.importing import import_files
+from market.files.limits import MAX_FILE_BYTES
 from market.files.options import ImportOptions
-from market.files.sheets import MAX_FILE_BYTES
 from market.store import Store
 from tests.market.files.conftest import NOW
 
@@ -160,3 +160,17 @@ def test_a_file_past_the_limit_is_refused_unread(take, tmp_path):
         file.truncate(MAX_FILE_BYTES + 1)
     with pytest.raises(DataError, match="limit of 500 MB"):
         take(tmp_path / "huge.csv")
+
+
+def test_a_folder_past_the_limit_is_refused_unread(take, tmp_path):
+    for number in range(7):
+        with (tmp_path / f"{number}.csv").open("wb") as file:
+            file.truncate(MAX_FILE_BYTES)
+    with pytest.raises(DataError, match="This import holds more than the limit of 3,000 MB"):
+        take(tmp_path)
+
+
+def test_too_many_rows_are_refused_before_their_numbers_are_read(take):
+    names = ",".join(f"S{number}" for number in range(5_000))
+    with pytest.raises(DataError, match="limit of 40,000,000 rows"):
+        take(f"Date,{names}\n" + f"2024-01-12,5.5{',' * 4_999}\n" * 8_001)
