@@ -9,6 +9,7 @@ from bot.cycle.startup import require_bookable
 from bot.ledger.assignments import assignments_of
 from config.errors import BookError, DataError, PolicyError
 from portfolio.policy import PolicySpec
+from tests.kit.world import at
 
 
 def test_books_cannot_claim_more_cash_than_the_account_has(paper):
@@ -91,3 +92,15 @@ def test_a_book_closed_before_it_trades_never_does(sim):
     assert close_book(sim.desk, "a").status == "closed"
     sim.run_until("03-11 17:00")
     assert (sim.orders("a"), sim.decisions("a")[0].execution) == ([], "not_traded")
+
+
+def test_closing_after_downtime_leaves_the_old_decision_as_it_was(world):
+    world.add("a", "AAA")
+    world.run_until("03-05 17:00")
+    traded = world.decisions("a")[0]
+    world.clock.move_to(at("03-12 11:00"))
+    close_book(world.desk, "a")
+    world.wake("03-12 11:00")
+    world.run_until("03-13 17:00")
+    assert (world.book("a").status, world.decisions("a")[0]) == ("closed", traded)
+    assert world.events("missed") == []

@@ -7,6 +7,7 @@ import pytest
 
 from bot.books.adopting import adopt
 from bot.books.closing import close_book
+from bot.books.opening import fund_book
 from bot.cycle.startup import reconcile_at_start
 from config.errors import BookError
 from tests.kit.world import day
@@ -161,6 +162,38 @@ def test_after_a_restore_its_later_orders_are_found_and_not_repeated(
     assert holding.decisions("a")[1].execution == "traded"
     assert holding.events("recovered") and holding.mismatches("a") == {}
     holding.check()
+
+
+def test_a_deposit_that_a_restore_lost_is_not_taken_for_borrowed_money(holding, tmp_path):
+    holding.prices.move("AAA", "03-12", 1.1)
+    holding.ledger.copy_to(tmp_path / "backup")
+    holding.run_until("03-09 12:00")
+    fund_book(holding.desk, "a", Decimal(30_000))
+    holding.run_until("03-13 17:00")
+    true = holding.balance("a")
+    holding.ledger.close()
+    shutil.copy(tmp_path / "backup", holding.home.ledger_file)
+
+    holding.wake("03-13 17:00")
+    restored = holding.balance("a")
+    assert abs(restored.deposited - 40_000) < 1
+    assert restored.growth == pytest.approx(true.growth, rel=1e-4)
+    assert "booked as a deposit" in holding.events("recovered")[-1].message
+    holding.check()
+
+
+def test_closing_at_once_cancels_what_is_still_open_and_keeps_what_filled(paper):
+    paper.add("a", "AAA")
+    paper.add("b", "AAA")
+    paper.alpaca.account.next_orders(part=0.5, ending="expired")
+    paper.run_until("03-04 09:40")
+    (name,) = [name for name in "ab" if not paper.orders(name)[0].is_finished]
+    close_book(paper.desk, name, keep_shares=True)
+    assert paper.alpaca.account.open_orders() == []
+    assert paper.orders(name)[0].status == "canceled"
+    paper.run_until("03-05 17:00")
+    assert paper.events("mismatch") == []
+    paper.check()
 
 
 def test_shares_kept_from_a_closed_book_do_not_stop_another(holding):
