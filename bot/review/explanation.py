@@ -65,7 +65,7 @@ def decision_page(case: Case, analysis: Sequence[Section], label: str) -> Page:
 
 def _what_followed(case: Case) -> str:
     decision = case.decision
-    if decision.status != "decided":
+    if decision.status != "decided" and not case.orders:  # a restore or a closing may have some
         return "Nothing was traded, and the book kept what it held."
     statuses = Counter(order.status for order in case.orders)
     tally = ", ".join(f"{count(n, 'order')} {status}" for status, n in statuses.items())
