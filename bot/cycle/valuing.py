@@ -39,6 +39,7 @@ from bot.ledger.orders import Order, orders_since, save_orders, unfinished_order
 from market.view import Market
 
 LOOK_BACK_CLOSES = 85  # for bars and actions that are learned late
+ROUNDING = Decimal(1)  # fills at average prices can overdraw a book by cents
 
 
 class Valuing:
@@ -89,6 +90,7 @@ class Valuing:
                 new.append(income(book, Entry(day, "interest", "interest"), interest))
             known = [entry for entry in earlier if balance.day < entry.day <= day]
             new += self._fill(row, day, balance, known + new)
+            new += self._lost_deposit(day, balance.cash + sum(e.cash for e in known + new))
             prices = self._prices(row, {*held, *(e.symbol for e in known + new if e.qty)})
             balance = balance.closed(day, known + new, prices, balance.cash_growth * (1 + rate))
             held = balance.holdings
@@ -153,6 +155,20 @@ class Valuing:
         for decided_on in {order.decided_on for order in due}:
             conclude(self._db, self._book, decided_on, self._now)
         return entries
+
+    def _lost_deposit(self, day: date, cash: Decimal) -> list[Entry]:
+        """No order outspends its book, so one that seems to was paid by a deposit since the backup.
+
+        Left out, that money would count as borrowed, and multiply every return.
+        """
+        if cash > -ROUNDING:
+            return []
+        message = (
+            f"The orders of {day} spent {-cash:,.2f} more than this ledger gives the book, as "
+            "after a restore from before a deposit. That much is booked as a deposit."
+        )
+        tell(self._db, self._now, self._book, "recovered", message, f"deposit/{day}")
+        return [Entry(day, "deposit:lost", "deposit", cash=-cash, flow=-cash, note="recovered")]
 
     def _prices(self, row: int, symbols: set[str]) -> Prices:
         """Each symbol's latest close as traded, and its date."""
