@@ -125,13 +125,14 @@ class Refresher:
         if kind == "prices" and not self.thorough and last_stored and last_stored >= last_day:
             return Refreshed(symbol, "current", None, last_stored)
 
+        continued = None if self.replace else stored
         failures: list[str] = []
         best = Refreshed(symbol, "failed", None, last_stored)
         for source in self._sources.of(kind):
             if not source.serves(symbol.upper()):
                 continue
             try:
-                best = self._take(source, symbol, stored, calendar, last_day)
+                best = self._take(source, symbol, continued, calendar, last_day)
             except DataError as error:
                 failures.append(self._sentence(source.name, error))
                 continue

@@ -2,9 +2,12 @@
 
 from datetime import date
 
+import numpy as np
 import pandas as pd
 import pytest
 
+from market.calendar import Calendar
+from tests.kit.market import write_columns
 from tests.kit.sources import YAHOO
 
 
@@ -39,6 +42,13 @@ def test_another_fund_with_the_same_ticker_is_not_spliced_on(own, fetch, store):
     assert "does not match what is stored" in fetch("GOLD").failures[0]
     assert store.revision() == written
     assert fetch("GOLD", replace=True).status == "updated"
+
+
+def test_replacing_a_longer_history_takes_all_that_the_source_has(fake, fetch, store):
+    days = Calendar().trading_days(date(2020, 1, 2), date(2024, 3, 1))
+    write_columns(store, "SPY", days, close=np.full(len(days), 5.0))
+    fetch("SPY", replace=True)
+    assert store.read("SPY").first_day == pd.Timestamp(fake.fund("SPY").days[0]).date()
 
 
 def test_sector_names_and_own_series_are_never_sent_to_a_source(own, fake, fetch):
