@@ -9,7 +9,7 @@ import typer
 from cli.money import cash_option, parse_money
 from cli.options import AsJson, home_of
 from cli.output import print_json, print_table, printable
-from reports.wording import change, listed, number
+from reports.wording import NEEDS_NEWER_DATA, change, listed, number
 
 if TYPE_CHECKING:
     from bot.books.summary import Summary
@@ -40,8 +40,6 @@ def add(
     """Add a book. A running service picks it up."""
     from bot.books.opening import add_book
     from bot.cycle.desk import open_desk
-    from bot.cycle.needs import spec_of
-    from bot.cycle.startup import missing_data
 
     with open_desk(home_of(ctx)) as desk:
         book = add_book(desk, name, policy, broker, cash, now=now)
@@ -50,9 +48,7 @@ def add(
             f"Its first decision is on the close of {book.first_decision:%A %Y-%m-%d}. "
             "It trades while `ketfolio run` is running.",
         ]
-        if missing := missing_data(desk, spec_of(book)):
-            lines.append(f"There is no data yet for {listed(missing)}: run `ketfolio data fetch`.")
-        _print_result(desk, book, lines, as_json)
+        _print_result(desk, book, lines + _data_warnings(desk, book), as_json)
 
 
 @app.command("list")
@@ -148,6 +144,19 @@ def print_books(summaries: Sequence["Summary"]) -> None:
         for one in summaries
     ]
     print_table(header, rows, right=5)
+
+
+def _data_warnings(desk: "Desk", book: "Book") -> list[str]:
+    from bot.cycle.needs import spec_of
+    from bot.cycle.startup import missing_data, stale_data
+    from bot.cycle.times import calendar_of, decision_day
+
+    if missing := missing_data(desk, spec := spec_of(book)):
+        return [f"There is no data yet for {listed(missing)}: run `ketfolio data fetch`."]
+    day = decision_day(calendar_of(book), desk.clock.now())
+    if reason := stale_data(desk, spec, day):
+        return [f"The stored data allows no decision on {day}: {reason}.", NEEDS_NEWER_DATA]
+    return []
 
 
 def _state(book: "Summary") -> str:

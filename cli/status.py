@@ -9,7 +9,7 @@ import typer
 from cli.books import print_books
 from cli.options import AsJson, BookFilter, home_of
 from cli.output import print_json, print_table, printable
-from reports.wording import count, number, percent, quantity, sentence
+from reports.wording import NEEDS_NEWER_DATA, count, number, percent, quantity, sentence
 
 if TYPE_CHECKING:
     from bot.books.summary import Summary
@@ -130,6 +130,8 @@ def _print_book(book: "Summary") -> None:
         lines = [f"Decision of {last.date}, {outcome}: {last.summary.rstrip('.')}."]
         if last.status == "decided" and last.execution != "unchanged" and last.execution_note:
             lines.append(sentence(last.execution_note))
+        if last.status == "blocked" and book.status == "open":
+            lines.append(NEEDS_NEWER_DATA)
     if book.unfinished_orders:
         lines.append(f"{count(book.unfinished_orders, 'order')} not finished yet.")
     if book.memo:

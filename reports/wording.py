@@ -4,6 +4,10 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 UNDEFINED = "n/a"
+NEEDS_NEWER_DATA = (
+    "Nothing trades on such data. If `ketfolio data fetch` cannot bring it up to date, use "
+    "`ketfolio data import`, or trade the past with `ketfolio simulate`."
+)
 
 Number = float | Decimal | None
 

@@ -16,6 +16,8 @@ from bot.ledger.journal import Balance, balance_of
 from bot.ledger.mismatches import mismatches_of
 from bot.ledger.money import ZERO, decimal
 from bot.ledger.orders import Order, unfinished_orders
+from bot.ledger.timetable import Setback
+from reports.wording import NEEDS_NEWER_DATA
 
 
 class Preview(NamedTuple):
@@ -42,11 +44,16 @@ def preview(desk: Desk) -> list[Preview]:
         failed = {key: one for key, one in settle(desk, started).items() if one.failed}
         setbacks = decide(desk, started) | failed
         return [
-            Preview(book, None, [], setbacks[book.id].problem)
+            Preview(book, None, [], _why_not(setbacks[book.id]))
             if book.id in setbacks
             else _preview_book(desk, book)
             for book in books
         ]
+
+
+def _why_not(setback: Setback) -> str:
+    said = f"There is no decision this week: {setback.problem.rstrip('.')}."
+    return said if setback.failed else f"{said} {NEEDS_NEWER_DATA}"
 
 
 def _preview_book(desk: Desk, book: Book) -> Preview:
@@ -55,8 +62,10 @@ def _preview_book(desk: Desk, book: Book) -> Preview:
         decision, halt = latest_decision(db, book.id), halt_on(db, book)
         if unfinished := unfinished_orders(db, book.id):
             return Preview(book, decision, unfinished, "These orders have not finished.")
-        if decision is None or decision.status != "decided":
-            return Preview(book, decision, [], "There is no decision this week.")
+        if decision is None:
+            return Preview(book, None, [], "There is no decision this week.")
+        if decision.status != "decided":
+            return Preview(book, None, [], _why_not(Setback(decision.summary)))
         if decision.execution != "pending":
             outcome = decision.execution_note or "it has been traded"
             return Preview(book, decision, [], f"Nothing more goes out this week: {outcome}.")

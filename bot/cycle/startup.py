@@ -1,12 +1,14 @@
 """Checks before anything trades: do the policies fit, and does the account agree?"""
 
+from datetime import date
+
 from bot.cycle.desk import Desk
 from bot.cycle.needs import spec_of
 from bot.cycle.phases import run_phase
 from bot.ledger.books import live_books
 from bot.ledger.mismatches import mismatches_of
 from config.errors import KetfolioError, PolicyError
-from portfolio.policy import Observation, PolicySpec, market_for
+from portfolio.policy import Blocked, Observation, PolicySpec, market_for
 
 
 def require_bookable(spec: PolicySpec) -> None:
@@ -48,6 +50,13 @@ def check_policies(desk: Desk) -> None:
 
 def missing_data(desk: Desk, spec: PolicySpec) -> list[str]:
     return [name for name in (*spec.symbols, *spec.series) if not desk.store.has(name)]
+
+
+def stale_data(desk: Desk, spec: PolicySpec, day: date) -> str | None:
+    """Why the stored data would block a decision on `day`, if it would."""
+    market = market_for(spec, desk.store, desk.settings, until=day)
+    (seen,) = desk.policy(spec).observe(market, [day])
+    return seen.reason if isinstance(seen, Blocked) else None
 
 
 def reconcile_at_start(desk: Desk) -> list[str]:

@@ -101,3 +101,13 @@ def test_status_imports_nothing_heavy(home, added):
     imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
     assert "sqlalchemy" in imported
     assert not imported & {"torch", "numpy", "pandas", "alembic", "exchange_calendars"}
+
+
+def test_data_that_ended_long_ago_is_named_with_a_remedy_at_every_step(ketfolio, store):
+    write_market(store, ("SPY",))
+    ended = f"SPY is stale (its newest value is from {store.read('SPY').last_day})"
+    added = ketfolio("books", "add", "main", "--policy", "trend", "--now")
+    previewed = ketfolio("run", "--dry-run")
+    for ran in (added, previewed):
+        assert ran.code == 0 and ended in ran.out and "ketfolio data import" in ran.out
+    assert "no result yet" in ketfolio("report").out
