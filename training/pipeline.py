@@ -40,9 +40,12 @@ def spec_of(preset: AnyPreset, name: str) -> PolicySpec:
 def load_data(
     preset: AnyPreset, store: Store, settings: Settings, until: date | None = None
 ) -> tuple[AnyPreset, Market]:
-    """The preset with any `@group` written out, and its market up to `until` or the last bar."""
+    """The preset with its symbols as they are stored, and its market to `until` or the end."""
     if preset.task == "rotation":
         preset = preset.model_copy(update={"universe": store.expand(preset.universe)})
+    elif not preset.market.index.startswith("@"):
+        inputs = preset.market.model_copy(update={"index": store.expand([preset.market.index])[0]})
+        preset = preset.model_copy(update={"market": inputs})
     market = market_for(spec_of(preset, preset.name), store, settings)
     if until and until < market.day(0):
         raise DataError(f"The data starts on {market.day(0)}.", "Choose a later --until.")

@@ -41,6 +41,11 @@ def test_closes_alone_are_enough_without_macro_features(ketfolio, store):
     assert "The data ends on 2024-12-31" in ketfolio("train", "index", "--quick", *price_only).out
 
 
+def test_a_policy_holds_its_index_in_the_stored_spelling(ketfolio, home):
+    made = ketfolio("train", "index", "--quick", "--set=market.index=spy", "--json").json
+    assert read_card(home, made["name"]).spec.universe == ("SPY",)
+
+
 def test_a_stale_series_is_noted_and_any_preset_file_gives_a_valid_name(ketfolio, store, tmp_path):
     write_series(store, last=date(2023, 1, 31))
     (path := tmp_path / "my idea (2).toml").write_text('extends = "index"')
