@@ -110,7 +110,7 @@ def tune(
     ] = None,
     trials: Annotated[int, typer.Option(min=2, max=10_000, help="Settings to try.")] = 20,
     validation_years: Annotated[
-        float, typer.Option(min=0.5, help="The years before --until that judge a trial.")
+        float, typer.Option(min=0.5, max=100, help="The years before --until that judge a trial.")
     ] = 4,
     refit_years: RefitYears = 2,
     seeds: Seeds = 2,

@@ -53,6 +53,11 @@ class Home:
         return Home(self.root / "demo")
 
 
+def name_from(text: str) -> str:
+    """The start of a safe name, from any text such as the name of a user's file."""
+    return "-".join(re.findall("[A-Za-z0-9]+", text[:40])) or "preset"
+
+
 def checked_name(name: str, what: str) -> str:
     """Return the name of a policy, book or study if it is safe as a file name."""
     if not _NAME.fullmatch(name):

@@ -1,11 +1,10 @@
 """`train` from end to end: from the home's data to a saved policy, resuming if it can."""
 
-import re
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import count
 
-from config.home import Home
+from config.home import Home, name_from
 from config.preset import AnyPreset
 from config.settings import Settings
 from market.clock import Clock
@@ -70,7 +69,6 @@ def _notes(policy: Policy, market: Market, until: date | None) -> list[str]:
 
 
 def _fresh_name(home: Home, preset: str, last: date) -> str:
-    words = re.findall("[A-Za-z0-9]+", preset[:40])  # a preset's file may have any name
-    stem = "-".join([*words, f"{last:%Y%m%d}"])
+    stem = f"{name_from(preset)}-{last:%Y%m%d}"
     names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
     return next(name for name in names if not (home.policies / name).exists())

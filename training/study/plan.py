@@ -7,6 +7,7 @@ from datetime import date
 from pathlib import Path
 
 from config.errors import SettingsError
+from config.home import name_from
 from config.settings import Settings
 from market.store import Store
 from market.view import Market
@@ -47,7 +48,7 @@ class Plan:
     @property
     def default_name(self) -> str:
         keys = [job.key for jobs in self.jobs.values() for job in jobs]
-        return f"{self.recipes[0].preset.name}-{digest(keys)[:8]}"
+        return f"{name_from(self.recipes[0].preset.name)}-{digest(keys)[:8]}"
 
 
 def plan_study(recipes: Sequence[Recipe], design: Design, store: Store, settings: Settings) -> Plan:

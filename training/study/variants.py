@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import product
 
 from config.errors import SettingsError
-from config.home import checked_name
+from config.home import name_from
 from config.preset import AnyPreset, load_preset
 from config.settings import Settings
 from config.timing import TimingPreset
@@ -39,7 +39,7 @@ class Base:
         if isinstance(preset, TimingPreset):  # racing processes never give the same numbers twice
             a3c = preset.a3c.model_copy(update={"deterministic": True})
             preset = preset.model_copy(update={"a3c": a3c})
-        return Recipe(name or checked_name(preset.name, "preset"), overrides, preset, control_for)
+        return Recipe(name or name_from(preset.name), overrides, preset, control_for)
 
 
 def split_values(text: str) -> tuple[str, list[str]]:

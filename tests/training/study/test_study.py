@@ -71,6 +71,13 @@ def test_a_planted_signal_beats_the_baseline(ketfolio, store):
     assert result["flags"] == []
 
 
+@pytest.mark.parametrize("more", [(), ("--vary", "circuit.depth=1,2")])
+def test_any_preset_name_gives_a_folder_inside_the_home(ketfolio, home, more):
+    result = ketfolio(*STUDY, "--seeds", 1, "--jobs", 1, "--set", "name=../../my idea", *more).json
+    assert Path(result["report"]).resolve().parent.parent == home.studies
+    assert result["name"].startswith("my-idea-")
+
+
 def test_a_repeat_is_no_new_trial_but_another_look_is(ketfolio):
     first = ketfolio(*STUDY, "--seeds", 1, "--jobs", 1).json
     again = ketfolio(*STUDY, "--seeds", 1, "--jobs", 1, "--fresh")
