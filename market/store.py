@@ -1,6 +1,7 @@
 """The store: one Parquet file for each symbol, with what is known about it in the metadata."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -97,7 +98,7 @@ class Store:
             remedy = f"{hint} {HOW_TO_GET_DATA}" if hint.endswith("?") else HOW_TO_GET_DATA
             raise DataError(f"There is no data for {symbol}.", remedy)
         info, file = _open(path)
-        with file:
+        with file, _blaming(path):
             table = file.read(use_threads=False)
         columns = {name: table[name].to_numpy() for name in table.column_names}
         return Dataset(info, columns.pop("date").astype("datetime64[D]"), columns)
@@ -107,7 +108,13 @@ class Store:
         metadata = {_METADATA_KEY: dataset.info.model_dump_json()}
         table = pa.table({"date": dataset.days, **dataset.columns}, metadata=metadata)
         with replacing(self._path(dataset.info.symbol)) as scratch:
-            pq.write_table(table, scratch, use_dictionary=False, write_statistics=False)
+            pq.write_table(
+                table,
+                scratch,
+                use_dictionary=False,
+                write_statistics=False,
+                write_page_checksum=True,
+            )
 
     def infos(self) -> list[DatasetInfo]:
         """What is stored, in order of symbol."""
@@ -143,7 +150,7 @@ class Store:
         )
 
     def _files(self) -> list[Path]:
-        return sorted(self.folder.glob("*.parquet"))
+        return sorted(self.folder.glob("[!.]*.parquet"))  # macOS leaves ._ files beside copies
 
     def _path(self, symbol: str) -> Path:
         return self.folder / f"{file_stem(symbol)}.parquet"
@@ -155,14 +162,20 @@ class Store:
 
 
 def _open(path: Path) -> tuple[DatasetInfo, pq.ParquetFile]:
-    try:
-        file = pq.ParquetFile(path)
+    with _blaming(path):
+        file = pq.ParquetFile(path, page_checksum_verification=True)
         info = DatasetInfo.model_validate_json(file.metadata.metadata[_METADATA_KEY])
+    if info.format_version > FORMAT_VERSION:
+        raise DataError(f"{path} was written by a newer ketfolio.", "Upgrade to read it.")
+    return info, file
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
     except (ValueError, KeyError, TypeError, OSError) as error:
         raise DataError(
             f"{path} is damaged, or was written by a newer ketfolio ({type(error).__name__}).",
             "Upgrade, or delete the file and fetch or import that symbol again.",
         ) from error
-    if info.format_version > FORMAT_VERSION:
-        raise DataError(f"{path} was written by a newer ketfolio.", "Upgrade to read it.")
-    return info, file
