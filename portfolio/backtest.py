@@ -68,15 +68,17 @@ def decision_days(
     calendar = market.calendar
     if first_fill > last_fill:
         raise DataError(f"The start, {first_fill}, is after the end, {last_fill}.")
-    first, last = first_fill, min(last_fill, market.day(-1))
-    if not spec.looks_ahead:
+    first, last = max(first_fill, market.day(0)), min(last_fill, market.day(-1))
+    if not spec.looks_ahead and first <= last:
         first, last = calendar.previous_trading_day(first), calendar.previous_trading_day(last)
     first = max(first, market.day(0))
     weekly = spec.step == "week"
-    days = (
-        calendar.week_ends(first, last) if weekly else calendar.trading_days(first, last).tolist()
-    )
-    if first > last or not days:
+    days: list[date] = []
+    if first <= last and weekly:
+        days = calendar.week_ends(first, last)
+    elif first <= last:
+        days = calendar.trading_days(first, last).tolist()
+    if not days:
         raise DataError(
             f"No decision is filled from {first_fill} to {last_fill}; "
             f"the data runs from {market.day(0)} to {market.day(-1)}.",

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, QueuePool, StaticPool, create_engine
 from sqlalchemy.exc import DatabaseError
 
 from bot.ledger.tables import metadata
-from config.errors import LedgerError
+from config.errors import LedgerError, SettingsError
 from config.home import Home
 
 FORMAT = "0001"  # the newest migration
@@ -97,6 +97,10 @@ class Ledger:
                 "Check that the disk has room, that the folder is writable and that no other "
                 "program locks the file. If it is damaged, use `ketfolio restore`.",
             ) from error
+        except UnicodeEncodeError as error:  # bytes from a terminal in another encoding
+            raise SettingsError(
+                f"{error.object[:64]!a} is not valid text.", "Set the terminal to UTF-8."
+            ) from None
 
 
 def open_ledger(home: Home, *, create: bool = True, durable: bool = True) -> Ledger:

@@ -43,6 +43,7 @@ def test_a_book_is_added_funded_and_closed(ketfolio, added):
         ("add b --policy trend --broker live", "sim"),
         ("add b --policy trend --broker alpaca", "no Alpaca keys"),
         ("fund mian 5", "Did you mean main?"),
+        ("fund m\udce4in 5", "not valid text"),
         ("adopt main", "is simulated"),
     ],
 )
@@ -111,3 +112,12 @@ def test_data_that_ended_long_ago_is_named_with_a_remedy_at_every_step(ketfolio,
     for ran in (added, previewed):
         assert ran.code == 0 and ended in ran.out and "ketfolio data import" in ran.out
     assert "no result yet" in ketfolio("report").out
+
+
+def test_the_earliest_and_latest_dates_are_cut_to_the_data(ketfolio, store):
+    write_market(store, ("SPY",))
+    backtest = ("backtest", "buy-and-hold", "--json", "--from")
+    whole = ketfolio(*backtest, "0001-01-01", "--to", "9999-12-31").json
+    assert whole["to"] == str(store.read("SPY").last_day)
+    for first, last in (("0001-01-01", "0001-01-02"), ("9999-12-30", "9999-12-31")):
+        assert "the data runs from" in ketfolio(*backtest, first, "--to", last).err
