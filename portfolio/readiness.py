@@ -38,6 +38,8 @@ def thin_universe(
     """For a universe in which single funds may be masked."""
     age = market.price_age[row, market.columns(universe)]
     lately_trading = age <= MAX_GAP_DAYS
+    if not lately_trading.any() and (dated := input_dates(market, row, universe)):
+        return f"every fund is stale (the newest close is from {max(dated.values())})"
     missing = np.array(universe)[lately_trading & (age > market.max_price_age)]
     if len(missing) > max(1, MAX_MISSING_SHARE * lately_trading.sum()):
         named = ", ".join(missing[:5]) + (", ..." if len(missing) > 5 else "")

@@ -104,10 +104,12 @@ def test_status_imports_nothing_heavy(home, added):
     assert not imported & {"torch", "numpy", "pandas", "alembic", "exchange_calendars"}
 
 
-def test_data_that_ended_long_ago_is_named_with_a_remedy_at_every_step(ketfolio, store):
-    write_market(store, ("SPY",))
-    ended = f"SPY is stale (its newest value is from {store.read('SPY').last_day})"
-    added = ketfolio("books", "add", "main", "--policy", "trend", "--now")
+@pytest.mark.parametrize("policy", ["trend", "momentum"])
+def test_data_that_ended_long_ago_is_named_with_a_remedy(ketfolio, home, store, policy):
+    write_market(store, ("SPY", "AAA", "BBB"))
+    home.settings_file.write_text('[market]\nuniverse = "AAA,BBB"\ntop = 1\n')
+    ended = f"is from {store.read('SPY').last_day})"
+    added = ketfolio("books", "add", "main", "--policy", policy, "--now")
     previewed = ketfolio("run", "--dry-run")
     for ran in (added, previewed):
         assert ran.code == 0 and ended in ran.out and "ketfolio data import" in ran.out
