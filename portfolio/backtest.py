@@ -11,7 +11,7 @@ from config.errors import DataError
 from config.settings import Settings
 from market.view import MAX_GAP_DAYS, Market
 from portfolio.account import Account, Income, Trade
-from portfolio.limits import apply_limits
+from portfolio.limits import Growth, apply_limits
 from portfolio.policy import Blocked, Decision, Observation, Policy, PolicySpec, Weights
 from portfolio.rebalance import Rebalance, plan_rebalance
 
@@ -120,7 +120,7 @@ def trade_decisions(
     due = {decision.day: decision for decision in decisions}
     account = Account(market, cash, settings.costs)
     steps: list[Step] = []
-    growth: list[tuple[date, float]] = []
+    growth = Growth()
     exposure: list[float] = []
     plan: Rebalance | None = None
     paused_until: date | None = None
@@ -129,7 +129,7 @@ def trade_decisions(
         if plan is not None:
             account.fill(plan, row, market.open[row])
         invested = account.invested(row)
-        growth.append((day, (account.cash + invested) / cash))
+        growth.add(day, (account.cash + invested) / cash)
         exposure.append(invested / (account.cash + invested))
         plan = None
         if (decision := due.get(day)) is None:
@@ -152,7 +152,7 @@ def trade_decisions(
             Step(day, fill_day, limited.weights, summary, False, limited.applied, trained_on)
         )
 
-    unit_value = np.array([value for _, value in growth])
+    unit_value = np.array(growth.values)
     columns = {
         "equity": unit_value * cash,
         "growth": unit_value,

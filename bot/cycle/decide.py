@@ -28,7 +28,7 @@ from bot.ledger.observations import pack
 from bot.ledger.timetable import Setback
 from config.errors import DataError, PolicyError
 from market.view import Market
-from portfolio.limits import apply_limits
+from portfolio.limits import Growth, apply_limits
 from portfolio.policy import Blocked, Decision, Observation, PolicySpec
 
 MOST_DATA_NOTES = 5
@@ -128,7 +128,7 @@ def _record(
     previous = latest_decision(db, book.id)
     if previous and previous.day == day:
         drop_blocked(db, previous)
-    growth = [] if limits.drawdown_stop is None else desk.growth(db, book, day)
+    growth = Growth() if limits.drawdown_stop is None else desk.growth(db, book, day)
     paused_until = previous.paused_until if previous else None
     limited = apply_limits(decision.weights, day, limits, growth, paused_until)
     closing = book.status == "closing"

@@ -24,6 +24,7 @@ from market.coverage import last_finished_day
 from market.store import Store
 from market.view import Market
 from models.catalog import load_policy
+from portfolio.limits import Growth
 from portfolio.policy import Policy, PolicySpec, market_for
 from reports.wording import listed
 
@@ -49,7 +50,7 @@ class Desk:
         default_factory=dict, init=False
     )
     _market_by_book: dict[int, Market] = field(default_factory=dict, init=False)
-    _growth: dict[int, list[tuple[date, float]]] = field(default_factory=dict, init=False)
+    _growth: dict[int, Growth] = field(default_factory=dict, init=False)
 
     @property
     def store(self) -> Store:
@@ -94,10 +95,11 @@ class Desk:
             self._market_by_book[book.id] = self._markets[spec, also]
         return self._market_by_book[book.id].until(day)
 
-    def growth(self, db: Connection, book: Book, day: date) -> list[tuple[date, float]]:
+    def growth(self, db: Connection, book: Book, day: date) -> Growth:
         """What one unit had become at each close up to `day`. Each close is read once."""
-        known = self._growth.setdefault(book.id, [])
-        known += growth_between(db, book.id, known[-1][0] if known else date.min, day)
+        known = self._growth.setdefault(book.id, Growth())
+        for close in growth_between(db, book.id, known.days[-1] if known.days else date.min, day):
+            known.add(*close)
         return known
 
     def refresh_data(self, books: Iterable[Book]) -> dict[int, list[str]]:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from config.trading import Costs, Limits
-from portfolio.limits import apply_limits
+from portfolio.limits import Growth, apply_limits
 from portfolio.rebalance import affordable_fraction, plan_rebalance
 
 FRIDAY = date(2024, 3, 15)
@@ -13,7 +13,9 @@ STOP = Limits(drawdown_stop=0.2, drawdown_pause_weeks=2)
 
 
 def limited(values, day=FRIDAY, paused_until=None):
-    growth = [(day - timedelta(len(values) - 1 - i), value) for i, value in enumerate(values)]
+    growth = Growth()
+    for i, value in enumerate(values):
+        growth.add(day - timedelta(len(values) - 1 - i), value)
     return apply_limits({"SPY": 1.0}, day, STOP, growth, paused_until)
 
 
@@ -29,6 +31,17 @@ def test_a_confirmed_fall_goes_to_cash_and_later_lets_go():
     history = [1, 1] + [0.7] * 20
     assert limited(history, FRIDAY + timedelta(7), stopped.paused_until).weights == {}
     assert limited(history, FRIDAY + timedelta(14), stopped.paused_until).weights == {"SPY": 1.0}
+
+
+@given(st.lists(st.tuples(st.floats(0.1, 10), st.integers(0, 3)), max_size=40), st.integers(2, 4))
+def test_a_remembered_peak_is_the_peak_of_a_fresh_look(closes, n_days):
+    growth = Growth()
+    for i, (value, start) in enumerate(closes):
+        growth.add(FRIDAY + timedelta(i), value)
+        since = growth.values[start:]
+        runs = [since[row : row + n_days] for row in range(len(since) - n_days + 1)]
+        fall = 1 - max(runs[-1]) / max(map(min, runs)) if runs else 0
+        assert growth.confirmed_fall(FRIDAY + timedelta(start), n_days) == fall
 
 
 def test_dust_is_skipped_but_an_exit_is_not():
