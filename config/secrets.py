@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import AliasChoices, Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from config.errors import SettingsError
 from config.home import Home
 
 
@@ -59,4 +60,10 @@ def secrets_file(home: Home) -> Path:
 
 
 def load_secrets(home: Home) -> Secrets:
-    return Secrets(_env_file=secrets_file(home))
+    path = secrets_file(home)
+    if os.environ.get("KETFOLIO_SECRETS_FILE") and not path.exists():
+        raise SettingsError(f"KETFOLIO_SECRETS_FILE names {path}, which does not exist.")
+    try:
+        return Secrets(_env_file=path)
+    except UnicodeDecodeError:
+        raise SettingsError(f"{path} cannot be read as text.", "Save it as UTF-8.") from None
