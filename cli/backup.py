@@ -16,7 +16,7 @@ app = typer.Typer()
 def backup(
     ctx: typer.Context,
     target: Annotated[
-        Path | None,
+        str | None,
         typer.Argument(help="A new file, or a folder. By default, backups/ in the home folder."),
     ] = None,
     as_json: AsJson = False,
@@ -24,7 +24,10 @@ def backup(
     """Save the home folder, without its secrets, to a ZIP file. The service may be running."""
     from bot.service.backup import write_backup
 
-    made = write_backup(home_of(ctx), target and target.resolve(), SystemClock().now())
+    path = Path(target).resolve() if target else None
+    if path and str(target).endswith("/"):
+        path.mkdir(parents=True, exist_ok=True)
+    made = write_backup(home_of(ctx), path, SystemClock().now())
     if as_json:
         print_json(made._asdict())
         return

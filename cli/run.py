@@ -94,8 +94,8 @@ def _report(home: Home, as_json: bool, ran: "Sequence[Ran] | None" = None) -> in
     else:
         lines = [f"Unhealthy: {problem}" for problem in problems] or ["Healthy."]
         if ran is not None and ahead:
-            phases_run = listed([one.phase for one in ran])
-            lines.insert(0, f"Ran {phases_run}." if ran else "Nothing is due.")
+            names = [one.phase for one in ran]
+            lines.insert(0, f"Ran {listed(names)}." if names else "Nothing is due.")
         print(*map(printable, lines + _what_is_next(ahead)), sep="\n")
     return 1 if problems else 0
 

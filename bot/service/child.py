@@ -121,11 +121,13 @@ def _ending(exit_code: int) -> str:
 def _serve(home: Home, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches us too; the parent decides
     threading.Thread(target=_die_with_parent, daemon=True).start()
-    redact = load_secrets(home).redact
-    configure_logging(redact=redact)
+    redact: Callable[[str], str] = str
     while True:
+        work = pipe.recv()
         try:
-            answer = pipe.recv()()
+            redact = load_secrets(home).redact
+            configure_logging(redact=redact)
+            answer = work()
         except (KetfolioError, OSError) as error:
             answer = ChildError(redact(str(error)))
         except Exception as error:

@@ -8,7 +8,7 @@ from bot.ledger.database import open_ledger
 from bot.ledger.events import Event, mark_told, untold_events
 from bot.ledger.timetable import health
 from bot.service import jobs
-from bot.service.child import Child, ChildError
+from bot.service.child import Child
 from bot.service.delivery import Message
 from bot.service.messages import alarm, due_messages
 from config.errors import KetfolioError
@@ -69,25 +69,26 @@ class Messenger:
         log = get_logger()
         if not self._has_passed("failure", RETRY):
             return False
-        if load_secrets(self._home).notify_urls:
-            try:
+        try:
+            if load_secrets(self._home).notify_urls:
                 work = partial(jobs.send_message, self._home, message)
-                problems = child.run(work, DEADLINE_SECONDS)
-            except ChildError as error:
-                self._last["failure"] = self._clock.now()
-                log.warning("not_told", title=message.title, problem=str(error))
-                return False
-            for problem in problems:
-                log.warning("not_told", title=message.title, problem=problem)
+                for problem in child.run(work, DEADLINE_SECONDS):
+                    log.warning("not_told", title=message.title, problem=problem)
+        except KetfolioError as error:
+            self._last["failure"] = self._clock.now()
+            log.warning("not_told", title=message.title, problem=str(error))
+            return False
         return True
 
     def _ping(self, child: Child) -> None:
-        if self._has_passed("ping", self._ping_every) and load_secrets(self._home).ping_url:
-            self._last["ping"] = self._clock.now()
-            try:
+        if not self._has_passed("ping", self._ping_every):
+            return
+        self._last["ping"] = self._clock.now()
+        try:
+            if load_secrets(self._home).ping_url:
                 child.run(partial(jobs.ping_monitor, self._home), DEADLINE_SECONDS)
-            except ChildError as error:
-                get_logger().warning("not_pinged", problem=str(error))
+        except KetfolioError as error:
+            get_logger().warning("not_pinged", problem=str(error))
 
     def _has_passed(self, what: str, interval: timedelta) -> bool:
         # A clock that was set back must not silence us until it catches up.

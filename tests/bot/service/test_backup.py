@@ -109,7 +109,7 @@ def test_a_backup_taken_during_writes_holds_whole_transactions(ketfolio, home, s
 
     writer = threading.Thread(target=write)
     writer.start()
-    paths = [ketfolio("backup", tmp_path, "--json").json["path"] for _ in range(3)]
+    paths = [ketfolio("backup", f"{tmp_path}/new/", "--json").json["path"] for _ in range(3)]
     done.set()
     writer.join()
     for path in paths:

@@ -68,6 +68,7 @@ def test_a_dry_run_shows_the_orders_that_run_once_then_places(ketfolio, home, ma
     (decision,) = ketfolio("decisions", "list", "--json").json
     assert (decision["date"], decision["weights"]) == (shown["date"], shown["weights"])
     assert "Healthy.\nNext " in ketfolio("health").out
+    assert ketfolio("run", "--once").out.startswith("Nothing is due.\nHealthy.")
 
 
 def test_health_fails_when_a_due_phase_has_not_run(ketfolio, rig):

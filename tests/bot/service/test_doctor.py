@@ -52,6 +52,14 @@ def test_bad_settings_fail_the_command(ketfolio, home):
     assert ran.code == 1 and '"ok": false' in ran.out and "paper only" in ran.out
 
 
+def test_a_secrets_file_that_is_missing_or_not_utf_8_is_named(ketfolio, tmp_path, monkeypatch):
+    monkeypatch.setenv("KETFOLIO_SECRETS_FILE", str(tmp_path / "keys"))
+    assert "which does not exist" in ketfolio("run", "--once").err
+    (tmp_path / "keys").write_text("FRED_API_KEY=abc", encoding="utf-16")
+    ran = ketfolio("doctor")
+    assert ran.code == 1 and "Save it as UTF-8" in ran.out
+
+
 def test_keys_that_others_can_read_are_noted(ketfolio, home):
     ketfolio("init")
     assert "chmod" not in ketfolio("doctor").out
