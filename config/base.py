@@ -1,6 +1,7 @@
 """The base of every settings class, and validation errors that name the key and the fix."""
 
 import difflib
+import re
 import typing
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
@@ -25,7 +26,14 @@ def validate(model: type[Model], values: Mapping[str, Any], origin: str) -> Mode
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        problems = " ".join(_describe(model, details) for details in error.errors())
+        errors = error.errors()
+        # A list whose only item is wrong is also reported as too short.
+        with_wrong_items = {details["loc"][:-1] for details in errors}
+        problems = " ".join(
+            _describe(model, details)
+            for details in errors
+            if details["loc"] not in with_wrong_items or not details["loc"]
+        )
         raise SettingsError(f"{origin}: {problems}") from None
 
 
@@ -44,11 +52,19 @@ def _describe(model: type[BaseModel], details: ErrorDetails) -> str:
     key = ".".join(path)
     if details["type"] == "extra_forbidden":
         return f"{key} is not a setting. {_suggest_key(model, path)}".strip()
+    if details["type"] == "missing":
+        return f"{key} must be set."
     message = details["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    if details["type"] == "model_type":
+        message = f"it is a section, so set a key inside it, as {key}.KEY"
+    elif details["type"].startswith("date_"):
+        message = "it should be a date such as 2024-12-31"
     return f"{key} is wrong: {message}." if key else f"{message}."
 
 
 def _suggest_key(model: type[BaseModel], path: list[str]) -> str:
+    if re.search(r"(?i)secret|password|token|api_?key|key_?id", path[-1]):
+        return "Keys belong in the environment, or in secrets.env in the home folder."
     elsewhere = [key for key in _dotted_keys(model) if key.rpartition(".")[2] == path[-1]]
     if elsewhere:
         return f"Did you mean {' or '.join(elsewhere)}?"

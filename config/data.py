@@ -20,9 +20,14 @@ class SeriesTiming(Frozen):
     lag_days: int = Field(
         ge=0, le=400, description="Business days until a value is known by the close"
     )
-    monthly: bool = Field(False, description="A value covers its month; the lag runs from its end")
+    monthly: bool = Field(
+        False, description="The lag runs from the month's end. Unset: as the rows are spaced"
+    )
     max_age_days: int = Field(
-        10, ge=1, description="Calendar days after publication for which a value carries forward"
+        10,
+        ge=1,
+        le=3660,
+        description="Days that a published value carries forward. Unset: longer for slower rows",
     )
 
 

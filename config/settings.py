@@ -38,8 +38,9 @@ def load_settings(home: Home) -> Settings:
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
         raise SettingsError(
             f"{path} is not valid TOML: {error}.",
-            'Save it as UTF-8, with text in straight quotes, as in index = "SPY".',
+            'Save it as UTF-8, with text in straight quotes, as in index = "SPY", '
+            "numbers as 0.25, and true and false in small letters.",
         ) from None

@@ -29,6 +29,13 @@ def test_a_file_from_notepad_reads_the_same(home):
         ("[limits]\nmax_weight = 50", "limits.max_weight is wrong: it should be less than"),
         ("[market]\nuniverse = ['A', 'a']", "names A more than once"),
         ("[market]\nindex = SPY", "line 2"),
+        ("[data]\noffline = True", "line 2.*small letters"),
+        ("[data]\nprice_sources = ['yfinance']", r"should be 'yahoo' or 'alpaca'\.$"),
+        ("[data]\nprice_sources = []", "at least 1"),
+        ("[data]\ntwse_from = 2015", "data.twse_from is wrong: it should be a date such as"),
+        ("[data]\nfred_api_key = 'x'", "secrets.env"),
+        ("[data.series.X]\nmonthly = true", "data.series.X.lag_days must be set"),
+        ("costs = 5", "costs is wrong: it is a section"),
     ],
 )
 def test_a_mistake_names_the_key_and_the_fix(home, text, told):
