@@ -1,6 +1,7 @@
 """Where jobs run: on this machine's cores or on a Dask cluster, through the same joblib call."""
 
 import threading
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager
@@ -49,6 +50,8 @@ def start_workers(n_jobs: int | None = None, cluster: str | None = None) -> Iter
             stack.enter_context(joblib.parallel_config(backend="dask"))
         else:
             count = n_jobs or joblib.cpu_count()
+            # joblib takes a library that loads late for a leak, and renews that worker. No harm.
+            warnings.filterwarnings("ignore", "A worker stopped while some jobs")
             stack.enter_context(joblib.parallel_config(backend="loky", inner_max_num_threads=1))
         parallel = joblib.Parallel(
             -1 if cluster else count, return_as="generator_unordered", batch_size=1, max_nbytes=None
