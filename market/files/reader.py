@@ -12,7 +12,7 @@ from config.errors import DataError
 from market.calendar import Days
 from market.files.body import dated_rows
 from market.files.cells import Cells, Rows
-from market.files.header import Layout, lay_out
+from market.files.layout import Layout, lay_out
 from market.files.limits import MAX_ROWS, MAX_SYMBOLS, check_count
 from market.files.numbers import check_points_kept, decimal_mark, has_numbers, read_numbers
 from market.files.options import DecimalMark, ImportOptions

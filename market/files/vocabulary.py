@@ -47,6 +47,7 @@ _NAMES = {
 _MEANINGS = {
     name: (role, rank) for role, names in _NAMES.items() for rank, name in enumerate(names.split())
 }
+BAR_ROLES = {"open", "high", "low", "volume"}  # what comes with a close
 # What may stand for the close, best first.
 CLOSE_ROLES = ("close", "price", "value", "adj_close", "return")
 
