@@ -9,8 +9,9 @@ import pandas as pd
 from sqlalchemy import Connection, func, select
 
 from bot.ledger.books import Book
+from bot.ledger.decisions import decisions_of
 from bot.ledger.journal import Balance, Entry, last_closes
-from bot.ledger.tables import decisions, marks, valuations
+from bot.ledger.tables import marks, valuations
 from bot.review.book_history import book_kind, closes_of, entries_until, profits_of
 from bot.review.prices import closes_frame, split_factors
 from config.errors import DataError
@@ -49,10 +50,7 @@ class Comparer:
     def compare(self, db: Connection, book: Book) -> Compared:
         daily = pd.DataFrame(closes_of(db, book))
         daily = daily.set_index(pd.DatetimeIndex(daily.pop("day"), name="date"))
-        columns = decisions.c["day", "policy", "status", "execution", "trained_on", "weights"]
-        weeks = db.execute(
-            select(*columns).where(decisions.c.book_id == book.id).order_by(decisions.c.day)
-        ).all()
+        weeks = decisions_of(db, book.id)
         trained_on = [(week.day, week.trained_on) for week in weeks if week.status == "decided"]
         baselines = self._baselines(PolicySpec.model_validate(book.spec), daily)
         # A baseline's growth is carried over any close that only the book has.

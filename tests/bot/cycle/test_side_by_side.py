@@ -1,5 +1,6 @@
 """An index book and a sector book in one service, on trained policies."""
 
+import json
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
@@ -10,6 +11,7 @@ from bot.books.opening import add_book
 from bot.cycle.startup import check_policies
 from config.errors import PolicyError
 from config.preset import load_preset
+from models.card import CARD_FILE
 from models.catalog import find_spec, load_policy
 from portfolio.backtest import run_backtest
 from portfolio.policy import market_for
@@ -42,6 +44,15 @@ def test_each_book_follows_its_own_backtest_until_its_policy_is_damaged(sim):
         growth = closes[day("04-09")].growth / closes[day("03-01")].growth
         assert growth == pytest.approx(backtest.daily["growth"].iloc[-1], rel=1e-4)
     assert len(sim.shares("sectors")) == 2
+
+    path = sim.home.policies / "my-sectors" / CARD_FILE
+    saved = path.read_text()
+    card = json.loads(saved)
+    card["preset"]["rotation"]["features"].reverse()
+    path.write_text(json.dumps(card))
+    with pytest.raises(PolicyError, match=r"book sectors cannot run my-sectors.* was trained on"):
+        check_policies(replace(sim.desk))
+    path.write_text(saved)
 
     (weights,) = (sim.home.policies / "my-index").glob("*.safetensors")
     (others,) = (sim.home.policies / "my-sectors").glob("*.safetensors")
