@@ -83,7 +83,8 @@ class Alpaca:
     def orders_since(self, moment: datetime, prefixes: tuple[str, ...]) -> list[Report]:
         def read_page(client: Any) -> tuple[list[Report], str | None]:
             rows = client.get("/orders", {"status": "all", "limit": PAGE_SIZE, **bound})
-            ours = [_report(row) for row in rows if row["client_order_id"].startswith(prefixes)]
+            named = [row for row in rows if row.get("client_order_id")]  # the field is optional
+            ours = [_report(row) for row in named if row["client_order_id"].startswith(prefixes)]
             is_last = len(rows) < PAGE_SIZE or (_sent_at(rows[-1]) or moment) < moment
             return ours, None if is_last else rows[-1]["id"]
 

@@ -309,6 +309,13 @@ def test_unknown_words_and_absent_fields_are_no_trouble(ready):
     ready.check()
 
 
+@pytest.mark.parametrize("foreign", [{}, {"client_order_id": None}])
+def test_someone_elses_order_without_a_client_id_stops_nothing(ready, foreign):
+    ready.alpaca.fail("GET /v2/orders", lambda rows: [*rows, {"id": "1", **foreign}], times=99)
+    ready.run_until("03-04 10:00")
+    assert ([order.status for order in ready.orders("a")], ready.problems()) == (["filled"], [])
+
+
 @pytest.mark.parametrize("fate", ["replaced", "forgotten"])
 def test_an_order_that_is_replaced_or_forgotten_ends_and_is_not_sent_again(ready, fate):
     account = ready.alpaca.account
