@@ -5,8 +5,8 @@ the one carried to the next. Each draw is an action of its own to the loss, cred
 reward. With one basket of one draw, as in the paper, this is ordinary PPO.
 """
 
-from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,11 +20,13 @@ from models.backbones.dropout import own_generator
 from models.plackett_luce import log_probs_and_entropies
 from portfolio.baskets import best_options, holdings_along
 from portfolio.sector_inputs import Mask
-from training.adam import flatten
+from training.descent import Descent
 from training.ppo_objective import clipped_loss, generalised_advantages, standardised
 
 # Smaller networks spend their time in Python, where two threads only take turns.
 _WEIGHTS_WORTH_A_THREAD = 100_000
+
+Inputs = tuple[Tensor, Tensor]  # the sectors' windows and the market's state, by step
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Minibatch:
     """
 
     steps: Tensor
+    inputs: Inputs
     dropout_seed: int
     held: Tensor
     barred: Tensor  # 0 for an eligible option, else minus infinity
@@ -44,26 +47,6 @@ class Minibatch:
     old_log_probs: Tensor
     advantages: Tensor
     returns: Tensor
-
-
-class Descent:
-    """Clipped AdamW steps on all of a network's weights as one vector, which is one operation."""
-
-    def __init__(self, network: nn.Module, rate: float, settings: PpoSettings) -> None:
-        weights, gradient = map(torch.from_numpy, flatten(network))
-        weights.grad = self.gradient = gradient
-        self.adam = torch.optim.AdamW(
-            [weights], rate, weight_decay=settings.weight_decay, fused=True
-        )
-        self._max_norm = settings.max_grad_norm
-
-    def run(self, loss: Callable[[Minibatch], Tensor], batches: Sequence[Minibatch]) -> None:
-        for batch in batches:
-            self.gradient.zero_()
-            loss(batch).backward()
-            if (norm := self.gradient.dot(self.gradient).item() ** 0.5) > self._max_norm:
-                self.gradient.mul_(self._max_norm / norm)
-            self.adam.step()
 
 
 class Ppo:
@@ -106,10 +89,11 @@ class Ppo:
         order = torch.from_numpy(rng.permutation(len(tape)))
         groups = order.tensor_split(-(-len(tape) // settings.batch_size))
         seeds = rng.integers(2**62, size=len(groups)).tolist()
+        inputs = [self._inputs(steps) for steps in groups]
         in_time_order = order.argsort()
 
         self.actor.train()
-        outputs = [self._scores(steps, seed) for steps, seed in zip(groups, seeds, strict=True)]
+        outputs = [self._scores(seen, seed) for seen, seed in zip(inputs, seeds, strict=True)]
         plain, bonus = (torch.cat(part)[in_time_order] for part in zip(*outputs, strict=True))
         barred = _floats(np.where(tape.eligible, 0.0, -np.inf))
         # The best options under Gumbel noise are a sample of the Plackett-Luce distribution.
@@ -122,7 +106,8 @@ class Ppo:
         old_log_probs, _ = log_probs_and_entropies(scores, picks, left)
 
         self.critic.eval()
-        values = torch.cat([self._values(steps, held[steps]) for steps in groups])[in_time_order]
+        by_group = zip(inputs, groups, strict=True)
+        values = torch.cat([self._values(seen, held[at]) for seen, at in by_group])[in_time_order]
         self.critic.train()
         self._critic_dice.manual_seed(seeds[0] + 1)
         rewards = pick_rewards(tape, np.arange(len(tape)), followed[:-1], picks.numpy())
@@ -130,18 +115,19 @@ class Ppo:
         batches = [
             Minibatch(
                 steps,
+                seen,
                 seed,
                 *(part[steps] for part in (held, barred, picks, left, old_log_probs)),
                 standardised(advantages[steps]),
                 returns[steps],
             )
-            for steps, seed in zip(groups, seeds, strict=True)
+            for steps, seen, seed in zip(groups, inputs, seeds, strict=True)
         ]
         return batches, float(rewards.mean(axis=(1, 2)).sum())
 
     def log_ratios(self, batch: Minibatch) -> tuple[Tensor, Tensor]:
         """How much likelier each draw is now than in the rollout, and its entropy."""
-        plain, bonus = self._scores(batch.steps, batch.dropout_seed)
+        plain, bonus = self._scores(batch.inputs, batch.dropout_seed)
         scores = plain + bonus * batch.held + batch.barred
         log_probs, entropies = log_probs_and_entropies(scores, batch.picks, batch.left)
         return log_probs - batch.old_log_probs, entropies
@@ -152,7 +138,7 @@ class Ppo:
         return clipped - self.settings.entropy_bonus * entropies.mean()
 
     def value_loss(self, batch: Minibatch) -> Tensor:
-        return nn.functional.mse_loss(self._values(batch.steps, batch.held), batch.returns)
+        return nn.functional.mse_loss(self._values(batch.inputs, batch.held), batch.returns)
 
     def _credit(self, rewards: Floats, values: Floats) -> tuple[Tensor, Tensor]:
         """Each draw's advantage, and the critic's target at each step."""
@@ -164,18 +150,21 @@ class Ppo:
         # A draw's own reward takes the place of the followed basket's.
         return _floats(rewards + (along - followed)[:, None, None]), _floats(along + values)
 
-    def _scores(self, steps: Tensor, dropout_seed: int) -> tuple[Tensor, Tensor]:
+    def _scores(self, inputs: Inputs, dropout_seed: int) -> tuple[Tensor, Tensor]:
         self._actor_dice.manual_seed(dropout_seed)
-        with torch.autocast("cpu", enabled=self._in_bfloat16):
-            plain, bonus = self.actor(*self._inputs(steps))
+        with self._precision():
+            plain, bonus = self.actor(*inputs)
         return plain.float(), bonus.float()
 
-    def _values(self, steps: Tensor, held: Tensor) -> Tensor:
-        with torch.autocast("cpu", enabled=self._in_bfloat16):
-            values: Tensor = self.critic(*self._inputs(steps), held)
+    def _values(self, inputs: Inputs, held: Tensor) -> Tensor:
+        with self._precision():
+            values: Tensor = self.critic(*inputs, held)
         return values.float()
 
-    def _inputs(self, steps: Tensor) -> tuple[Tensor, Tensor]:
+    def _precision(self) -> AbstractContextManager[object]:
+        return torch.autocast("cpu") if self._in_bfloat16 else nullcontext()
+
+    def _inputs(self, steps: Tensor) -> Inputs:
         windows = self._windows[steps]
         days = self._table.index_select(0, windows.flatten())
         return days.unflatten(0, windows.shape), self._state[steps]

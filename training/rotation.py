@@ -120,8 +120,8 @@ class _Member:
         self._parts: dict[str, Any] = {
             "actor": actor,
             "critic": critic,
-            "actor_adam": self._ppo.actor_descent.adam,
-            "critic_adam": self._ppo.critic_descent.adam,
+            "actor_adam": self._ppo.actor_descent,
+            "critic_adam": self._ppo.critic_descent,
         }
         self._validation, self._seeds = validation, seeds
 
