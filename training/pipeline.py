@@ -11,6 +11,7 @@ from config.home import Home
 from config.preset import AnyPreset
 from config.settings import Settings
 from config.trading import Costs
+from market.coverage import fitting_calendar
 from market.store import Store
 from market.view import Market
 from models.card import Card
@@ -46,10 +47,20 @@ def load_data(
     elif not preset.market.index.startswith("@"):
         inputs = preset.market.model_copy(update={"index": store.expand([preset.market.index])[0]})
         preset = preset.model_copy(update={"market": inputs})
+    preset = _on_its_exchange(preset, store, settings)
     market = market_for(spec_of(preset, preset.name), store, settings)
     if until and until < market.day(0):
         raise DataError(f"The data starts on {market.day(0)}.", "Choose a later --until.")
     return preset, market.until(until) if until else market
+
+
+def _on_its_exchange(preset: AnyPreset, store: Store, settings: Settings) -> AnyPreset:
+    """The home's calendar is only a default, and gives way where the dates clearly fit another."""
+    first = spec_of(preset, preset.name).universe[0]
+    if preset.calendar != settings.market.calendar or not store.has(first):
+        return preset
+    fitting = fitting_calendar(store.read(first).days, preset.calendar)
+    return preset.model_copy(update={"calendar": fitting})
 
 
 def fit(

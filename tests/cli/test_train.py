@@ -2,6 +2,7 @@ from datetime import date
 
 import pytest
 
+from market.calendar import Calendar
 from models.card import read_card
 from tests.kit.market import write_columns, write_market, write_series
 
@@ -44,6 +45,14 @@ def test_closes_alone_are_enough_without_macro_features(ketfolio, store):
 def test_a_policy_holds_its_index_in_the_stored_spelling(ketfolio, home):
     made = ketfolio("train", "index", "--quick", "--set=market.index=spy", "--json").json
     assert read_card(home, made["name"]).spec.universe == ("SPY",)
+
+
+def test_an_index_from_another_exchange_is_trained_on_its_own_days(ketfolio, home, store):
+    days = Calendar("XTAI").trading_days(date(2018, 1, 1), date(2022, 12, 31))
+    write_columns(store, "0050", days, close=store.read("SPY").columns["close"][: len(days)])
+    own = ["--set=market.index=0050", "--set=market.macro=false", "--json"]
+    made = ketfolio("train", "index", "--quick", *own).json
+    assert read_card(home, made["name"]).spec.calendar == "XTAI"
 
 
 def test_a_stale_series_is_noted_and_any_preset_file_gives_a_valid_name(ketfolio, store, tmp_path):
