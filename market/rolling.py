@@ -31,7 +31,8 @@ def rolling_mean(values: Floats, days: int) -> Floats:
 def rolling_std(values: Floats, days: int) -> Floats:
     """The sample deviation. Meant for returns, whose mean is small beside their spread."""
     variance = rolling_mean(values**2, days) - rolling_mean(values, days) ** 2
-    return np.sqrt(np.maximum(variance, 0.0) * days / (days - 1))
+    deviation: Floats = np.sqrt(np.maximum(variance, 0.0) * days / (days - 1))
+    return deviation
 
 
 def volatility(level: Floats, days: int) -> Floats:
