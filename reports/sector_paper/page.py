@@ -7,7 +7,7 @@ from reports.comparison import HEADLINE_COLUMNS, headline_cells
 from reports.document import Block, Chart, Facts, Page, Section, Table, Text, notes
 from reports.performance import headline
 from reports.sector_paper.outcomes import CONSTANT, PUBLISHED, Reproduction
-from reports.study.sentences import span, with_span
+from reports.study.sentences import MIN_SEEDS_FOR_VERDICT, span, with_span
 from reports.uncertainty import CONFIDENCE
 from reports.wording import count, listed, number
 
@@ -85,6 +85,8 @@ def caveats(result: Reproduction) -> list[str]:
         "and its Sharpe ratio is CAGR over volatility. The levels are not comparable.",
         *(note for runs in result.groups.values() for run in runs for note in run.notes),
     ]
+    if len(result.runs["qnn"]) < MIN_SEEDS_FOR_VERDICT:
+        sentences.append("With so few seeds, the intervals miss how much one seed differs by luck.")
     if result.quick:
         sentences.append("This was a --quick run, which trains too little to conclude anything.")
     return list(dict.fromkeys(sentences))
