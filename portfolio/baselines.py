@@ -10,7 +10,8 @@ def rule_spec(name: str, settings: Settings, store: Store) -> PolicySpec:
     """A rule on the index or the universe of the [market] settings."""
     market = settings.market
     if not rule_rotates(name):
-        return PolicySpec(name=name, universe=(market.index,), calendar=market.calendar)
+        index = store.expand([market.index])[0]  # in its stored letter case
+        return PolicySpec(name=name, universe=(index,), calendar=market.calendar)
     universe = store.expand(market.universe)
     return PolicySpec(name=name, universe=universe, top=market.top, calendar=market.calendar)
 

@@ -123,3 +123,12 @@ def test_the_earliest_and_latest_dates_are_cut_to_the_data(ketfolio, store):
     assert whole["to"] == str(store.read("SPY").last_day)
     for first, last in (("0001-01-01", "0001-01-02"), ("9999-12-30", "9999-12-31")):
         assert "the data runs from" in ketfolio(*backtest, first, "--to", last).err
+
+
+def test_an_index_typed_in_lower_case_trades_under_its_stored_name(ketfolio, home, store):
+    write_market(store, ("SPY",))
+    home.settings_file.write_text('[market]\nindex = "spy"\n')
+    ran = ketfolio(
+        "backtest", "buy-and-hold", "--from", "2020-01-01", "--to", "2020-02-01", "--json"
+    )
+    assert ran.json["weeks"][0]["weights"] == {"SPY": 1}
