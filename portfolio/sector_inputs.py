@@ -47,7 +47,7 @@ def sector_inputs(
     days, windows = np.unique(wanted, return_inverse=True)
     table = sector_features(panel, rotation.features, days.clip(min=0))
     table[days < 0] = np.nan
-    eligible = np.isfinite(table[..., 0])[windows].all(axis=1)
+    eligible = np.asarray(np.isfinite(table[..., 0])[windows].all(axis=1))
     if priced:
         eligible &= market.price_age[rows][:, market.columns(universe)] <= market.max_price_age
     return SectorInputs(table, windows, eligible)

@@ -47,7 +47,8 @@ def lines(
     traces = []
     for rank, ((name, points), colour) in enumerate(zip(series.items(), cycle(COLOURS))):
         line = {"color": colour, "width": 1.2 if rank else 2, "shape": "hv" if steps else "linear"}
-        trace = _trace(name, points) | {"mode": "lines", "line": line, "zorder": -rank}
+        trace = _trace(name, points)
+        trace |= {"mode": "lines", "line": line, "zorder": -rank}
         if len(trace["x"]) == 1:
             trace["mode"] = "markers"
         if fill_first and not rank:
@@ -96,7 +97,7 @@ def heatmap(
     spans: Sequence[Span] = (),
 ) -> Figure:
     """A strip for each name, top down, darker where its value is larger and blank where zero."""
-    trace = {
+    trace: dict[str, Any] = {
         "type": "heatmap",
         "x": [_plain(value) for value in x],
         "y": [_inert(name) for name in rows],

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from reports.document import Table, Text
+from reports.document import Cell, Table, Text
 from reports.performance import (
     WEEKS_A_YEAR,
     can_annualise,
@@ -78,7 +78,7 @@ def all_metrics(daily: pd.DataFrame) -> dict[str, float | None]:
 def metrics_table(frames: Mapping[str, pd.DataFrame]) -> Table:
     """A row for each metric and a column for each name."""
     columns = [all_metrics(daily) for daily in frames.values()]
-    rows = [
+    rows: list[list[Cell]] = [
         [metric.label, *(metric.show(one[key]) for one in columns), Text(metric.meaning, "quiet")]
         for key, metric in METRICS.items()
     ]

@@ -1,7 +1,7 @@
 """The report on a book or a backtest."""
 
 import calendar
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 
@@ -95,6 +95,7 @@ def _tiles(record: Record) -> Tiles:
     }
     if not judged.n_weeks:
         return Tiles(tiles)
+    shown: list[tuple[str, str, Callable[[float | None], str]]]
     if own.cagr is None:
         shown = [("Return", "total_return", lambda value: change(value, 2))]
     else:
@@ -137,7 +138,7 @@ def _months(comparison: Comparison) -> list[Block]:
         return Text(change(value) + mark, shade=max(-1, min(1, value / full_shade)))
 
     rows: list[list[Cell]] = []
-    for year in years[0]:
+    for year in pd.PeriodIndex(list(years[0])):
         periods = pd.period_range(f"{year}-01", periods=12, freq="M")
         row = [cell(months.get(month), month, _FULL_SHADE) for month in periods]
         rows.append([str(year), *row, *(cell(one[year], year, 4 * _FULL_SHADE) for one in years)])

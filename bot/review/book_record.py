@@ -68,7 +68,7 @@ class Comparer:
             notes.append("This is simulated history: it was run afterwards, on stored prices.")
         notes += _policy_changes([(week.day, week.policy) for week in weeks])
         idle = [week for week in weeks if week.execution == "not_traded"]
-        outcomes = Counter(w.execution if w.status == "decided" else w.status for w in idle)
+        outcomes = Counter[str](w.execution if w.status == "decided" else w.status for w in idle)
         notes += [
             f"{outcomes[kind]} of {count(len(weeks), 'week')} {_was(outcomes[kind])} {trouble}. "
             "Holdings stayed as they were."
