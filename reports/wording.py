@@ -5,7 +5,7 @@ from decimal import Decimal
 
 UNDEFINED = "n/a"
 NEEDS_NEWER_DATA = (
-    "Nothing trades on such data. If `ketfolio data fetch` cannot bring it up to date, use "
+    "`ketfolio run` and `ketfolio data fetch` try to bring the data up to date. Offline, use "
     "`ketfolio data import`, or trade the past with `ketfolio simulate`."
 )
 
