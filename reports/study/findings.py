@@ -17,6 +17,7 @@ class BaselineFinding:
     name: str
     figures: Headline
     sharpe: Interval
+    lead_over_it: Interval  # the first variant's Sharpe ratio less this baseline's
 
 
 @dataclass(frozen=True)
@@ -60,10 +61,12 @@ def mean_sharpe(variant: Variant) -> float:
 
 def findings_of(outcomes: Outcomes, trial_sharpes: Sequence[float]) -> Findings:
     """`trial_sharpes` has the annual ratio of everything ever tried on these weeks."""
-    baselines = [
-        BaselineFinding(name, headline(daily), sharpe_interval(np.asarray(excess_returns(daily))))
-        for name, daily in outcomes.baselines.items()
-    ]
+    first = outcomes.variants[0].excess
+    baselines = []
+    for name, daily in outcomes.baselines.items():
+        excess = np.asarray(excess_returns(daily))
+        lead = paired_interval(first, excess)
+        baselines.append(BaselineFinding(name, headline(daily), sharpe_interval(excess), lead))
     main = next(iter(outcomes.baselines.values()))
     variants = [_finding(variant, main, trial_sharpes) for variant in outcomes.variants]
     return Findings(variants, baselines, contrasts_of(outcomes.variants), len(trial_sharpes))

@@ -7,7 +7,13 @@ from reports.document import Chart, Facts, Page, Section, Table, Text, notes
 from reports.performance import Headline, weekly_values
 from reports.study.findings import Findings
 from reports.study.outcomes import Outcomes
-from reports.study.sentences import degeneracy_flags, quantum_verdicts, result_sentence, with_span
+from reports.study.sentences import (
+    degeneracy_flags,
+    other_baselines,
+    quantum_verdicts,
+    result_sentence,
+    with_span,
+)
 from reports.uncertainty import CONFIDENCE, Interval
 from reports.wording import count, number, percent
 
@@ -16,7 +22,7 @@ def summary(outcomes: Outcomes, findings: Findings) -> list[Section]:
     """The part that reads as well in a terminal."""
     opening = [
         Text(result_sentence(findings), "lead"),
-        *map(Text, quantum_verdicts(findings)),
+        *map(Text, other_baselines(findings) + quantum_verdicts(findings)),
         *notes(degeneracy_flags(findings) + outcomes.notes),
     ]
     return [Section("", opening), _results(findings), _seeds(findings)]

@@ -35,6 +35,12 @@ def result_sentence(findings: Findings) -> str:
     )
 
 
+def other_baselines(findings: Findings) -> list[str]:
+    """A sentence on the first variant against the rest of the baselines, if there are any."""
+    leads = [f"{with_span(one.lead_over_it)} against {one.name}" for one in findings.baselines[1:]]
+    return [f"The difference was {'; '.join(leads)}."] if leads else []
+
+
 def quantum_verdicts(findings: Findings) -> list[str]:
     """One sentence for each circuit that was set against controls."""
     n_seeds = len(findings.variants[0].sharpe_by_seed)

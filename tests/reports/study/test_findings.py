@@ -61,6 +61,14 @@ def test_the_verdict_rarely_finds_a_difference_in_noise():
     assert "no detectable difference" in verdict
 
 
+def test_the_first_variant_is_paired_with_every_baseline():
+    outcomes = made_up_study(1)
+    outcomes.baselines["poor"] = frame(outcomes.variants[0].excess.mean(axis=0) - 0.003)
+    main, poor = findings_of(outcomes, [0.5]).baselines
+    assert not main.lead_over_it.excludes_zero
+    assert poor.lead_over_it.low > 0
+
+
 def test_one_lucky_seed_does_not_carry_a_result():
     market = np.random.default_rng(0).normal(0.002, 0.02, WEEKS)
     ours = np.tile(market, (5, 1)) + np.array([[0.01], [-1e-4], [-1e-4], [-1e-4], [-1e-4]])
