@@ -70,7 +70,8 @@ def _above_mean(days: int) -> _Feature:
 
 def _below_high(days: int) -> _Feature:
     def compute(panel: Panel) -> Floats:
-        return np.log(panel.level / pd.DataFrame(panel.level).rolling(days).max().to_numpy())
+        high: Floats = np.asarray(pd.DataFrame(panel.level).rolling(days).max())
+        return np.log(panel.level / high)
 
     return _Feature(days - 1, compute)
 
@@ -80,7 +81,8 @@ def beta_to_peers(level: Floats, days: int) -> Floats:
     returns = log_return(level)
     n_known = np.isfinite(returns).sum(axis=1, keepdims=True)
     peers = np.nansum(returns, axis=1, keepdims=True) / np.where(n_known > 0, n_known, np.nan)
-    return rolling_mean(returns * peers, days) / rolling_mean(peers**2, days).clip(min=1e-12)
+    spread: Floats = rolling_mean(peers**2, days).clip(min=1e-12)
+    return rolling_mean(returns * peers, days) / spread
 
 
 _FEATURES: dict[SectorFeature, _Feature] = {

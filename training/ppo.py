@@ -117,7 +117,11 @@ class Ppo:
                 steps,
                 seen,
                 seed,
-                *(part[steps] for part in (held, barred, picks, left, old_log_probs)),
+                held[steps],
+                barred[steps],
+                picks[steps],
+                left[steps],
+                old_log_probs[steps],
                 standardised(advantages[steps]),
                 returns[steps],
             )
