@@ -68,7 +68,7 @@ def sectors(
     from config.settings import load_settings
     from reports.html import write_page
     from reports.sector_paper.page import caveats, findings, page
-    from training.sector_reproduction import reproduce
+    from training.ppo.reproduction import reproduce
 
     home = home_of(ctx)
     settings, n_seeds = load_settings(home), seeds or (1 if quick else 3)

@@ -24,7 +24,7 @@ from portfolio.sector_inputs import Indices, has_prices
 from reports.performance import headline
 from training.forecasting import Forecasts
 from training.loop import Round, Run, count_parameters, train
-from training.ppo import Ppo
+from training.ppo.learner import Ppo
 from training.rotation_tape import fit_tapes
 
 

@@ -20,8 +20,8 @@ from models.backbones.dropout import own_generator
 from models.plackett_luce import log_probs_and_entropies
 from portfolio.baskets import best_options, holdings_along
 from portfolio.sector_inputs import Mask
-from training.descent import Descent
-from training.ppo_objective import clipped_loss, generalised_advantages, standardised
+from training.ppo.descent import Descent
+from training.ppo.objective import clipped_loss, generalised_advantages, standardised
 
 # Smaller networks spend their time in Python, where two threads only take turns.
 _WEIGHTS_WORTH_A_THREAD = 100_000

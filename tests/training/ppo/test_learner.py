@@ -12,7 +12,7 @@ from config.settings import Settings
 from envs.rotation import RotationEnv
 from models.rotation_networks import Critic, JointScorer, SharedScorer
 from tests.kit.rotation import BACKBONES, random_tape
-from training.ppo import Ppo
+from training.ppo.learner import Ppo
 
 
 def small_ppo(tape, bfloat16=False, **overrides):

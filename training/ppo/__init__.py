@@ -1,0 +1,1 @@
+"""Proximal policy optimisation, and the experiment of the sector paper."""
