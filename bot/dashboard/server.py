@@ -34,6 +34,8 @@ def serving(
             "If `ketfolio run` is serving it already, open that. Otherwise change `host` or "
             "`port` under [dashboard] in ketfolio.toml.",
         ) from None
+    # asyncio does this only for sockets that it made. Without it each page waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     name = "localhost" if host in _EVERY_ADDRESS else f"[{host}]" if ":" in host else host
     app = create_app(home, settings, SystemClock(), [name])
     options = uvicorn.Config(
