@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from config.errors import DataError
+from config.errors import DataError, PolicyError
 from config.rotation import RotationPreset
 from market.sector_features import against_peers
 from market.store import Floats
@@ -133,6 +133,10 @@ class RotationPolicy:
         inputs = (network.scaled(sectors), network.state.scaler.scale(values))
         with torch.no_grad():
             plain, bonus = (part.numpy() for part in network(*map(torch.from_numpy, inputs)))
+        if not np.isfinite(plain + bonus).all():  # no ranking would read as "sell everything"
+            raise PolicyError(
+                f"{self.spec.name} gives scores that are not numbers.", "Train it again."
+            )
         plain = np.where(eligible > 0, plain, -np.inf)
         members = zip(plain, bonus, self._held(state), strict=True)
         held = np.stack([holdings_along(one, more, top, start) for one, more, start in members])

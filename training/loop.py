@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from torch import nn
+from torch import Tensor, nn
 
 from config.errors import TrainingError
 from models.card import Record
@@ -58,8 +58,9 @@ class _History:
     def advance(self, learner: Learner, number: int) -> None:
         steps, rewards = learner.train_round(number)
         score = learner.validate()
-        if not all(map(math.isfinite, [*rewards, score or 0.0])):
-            raise TrainingError("Training diverged.", "Lower the learning rate.")
+        # A broken network still picks something, so its rewards can look ordinary.
+        if not _is_finite(learner.state_dict()) or not np.isfinite([*rewards, score or 0.0]).all():
+            raise TrainingError("Training diverged.", "Lower the learning rate or weight decay.")
         self.steps += steps
         self.rewards += map(float, rewards)
         if score is not None:
@@ -109,6 +110,12 @@ def count_parameters(network: nn.Module) -> dict[str, int]:
         "total": sum(parameter.numel() for parameter in network.parameters()),
         "circuit": sum(layer.weights.numel() for layer in circuit_layers(network).values()),
     }
+
+
+def _is_finite(state: object) -> bool:
+    if isinstance(state, dict):
+        return all(map(_is_finite, state.values()))
+    return not isinstance(state, Tensor) or bool(np.isfinite(state.numpy()).all())
 
 
 def _record(histories: Sequence[_History]) -> Record:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from config.errors import PolicyError
 from config.settings import Settings
 from market.store import Dataset
 from models.rotation_policy import RotationPolicy
@@ -116,6 +117,13 @@ def test_an_outage_blocks_the_decision(store, missing, reason):
     (blocked,) = decide_days(*random_policy(store, small_preset(**RICH)), [END])
     assert isinstance(blocked, Blocked)
     assert reason in blocked.reason
+
+
+def test_a_broken_network_is_an_error_and_not_an_empty_basket(store):
+    policy, market = random_policy(store, small_preset(**RICH))
+    torch.nn.init.constant_(policy.network.members[1].head.bias, np.nan)
+    with pytest.raises(PolicyError, match="not numbers"):
+        decide_days(policy, market, [END])
 
 
 def test_attributions_add_up_to_the_lead_of_the_picks(store):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from config.errors import DataError, PolicyError, SettingsError
+from config.errors import DataError, PolicyError, SettingsError, TrainingError
 from config.preset import load_preset
 from config.settings import Settings
 from config.trading import Costs
@@ -188,6 +188,7 @@ def test_the_reward_is_what_the_backtest_pays_over_equal_weights(noise):
         ({"until": date(2016, 4, 1)}, DataError, "26 are needed"),
         ({"rotation.features": "return_6_days"}, SettingsError, "rotation.features"),
         ({"rotation.prior": {"return_63_days": 1}}, SettingsError, "which features leaves out"),
+        ({"ppo.actor_rate": 1, "ppo.weight_decay": 1e9}, TrainingError, "diverged"),
         ({"rotation.draws": 4}, SettingsError, "at most top"),
         ({"rotation.reward": "leaders", "rotation.share_of": "market_cap"}, DataError, "lacks"),
     ],
