@@ -1,7 +1,6 @@
 """The loop that every learner runs in: progress, curves, stopping early and resuming."""
 
 import copy
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple, Protocol
@@ -50,7 +49,7 @@ class _History:
 
     steps: int = 0
     rewards: list[float] = field(default_factory=list)
-    scores: dict[int, float] = field(default_factory=dict)  # by the count of rewards so far
+    scores: list[tuple[int, float]] = field(default_factory=list)  # after so many rewards
     kept_reward: float = 0.0
     best: dict[str, Any] | None = None
     rounds_since_best: int = 0
@@ -64,8 +63,8 @@ class _History:
         self.steps += steps
         self.rewards += map(float, rewards)
         if score is not None:
-            improved = score > max(self.scores.values(), default=-math.inf)
-            self.scores[len(self.rewards)] = float(score)
+            improved = all(score > earlier for _, earlier in self.scores)
+            self.scores.append((len(self.rewards), float(score)))
             if not improved:
                 self.rounds_since_best += 1
                 return
@@ -121,7 +120,7 @@ def _is_finite(state: object) -> bool:
 def _record(histories: Sequence[_History]) -> Record:
     curves = {
         "reward": _mean_curve([dict(enumerate(one.rewards, 1)) for one in histories]),
-        "validation": _mean_curve([one.scores for one in histories]),
+        "validation": _mean_curve([dict(one.scores) for one in histories]),
     }
     return Record(
         steps=sum(one.steps for one in histories),

@@ -103,7 +103,8 @@ def checkpoint_for(
 ) -> Checkpoint:
     """A run resumes only from one with the same settings, data and seed."""
     run = f"{preset.model_dump_json()} {data_hash(market)} {costs.model_dump_json()} {seed}"
-    return Checkpoint(home.checkpoints / f"{hashlib.sha256(run.encode()).hexdigest()[:16]}.pt")
+    digest = hashlib.sha256(run.encode()).hexdigest()[:16]
+    return Checkpoint(home.checkpoints / f"{digest}.safetensors")
 
 
 def data_hash(market: Market) -> str:

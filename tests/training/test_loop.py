@@ -1,6 +1,7 @@
 import math
 
 import pytest
+import torch
 
 from config.errors import TrainingError
 from training.checkpoint import Checkpoint
@@ -49,9 +50,16 @@ def test_divergence_is_an_error():
 
 @pytest.mark.parametrize("keep", [0, 0.5])
 def test_a_damaged_checkpoint_says_what_to_do(tmp_path, keep):
-    checkpoint = Checkpoint(tmp_path / "run.pt", every_seconds=0)
+    checkpoint = Checkpoint(tmp_path / "run", every_seconds=0)
     train([Scripted()], 1, 1, Run(checkpoint=checkpoint))
     content = checkpoint.path.read_bytes()
     checkpoint.path.write_bytes(content[: int(keep * len(content))])
     with pytest.raises(TrainingError, match="Delete it"):
         train([Scripted()], 1, 1, Run(checkpoint=checkpoint))
+
+
+def test_a_pickle_is_never_read_as_a_checkpoint(tmp_path):
+    checkpoint = Checkpoint(tmp_path / "run")
+    torch.save({"rounds": 1}, checkpoint.path)
+    with pytest.raises(TrainingError, match="Delete it"):
+        checkpoint.read()

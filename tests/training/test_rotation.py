@@ -111,7 +111,7 @@ def test_the_controls_learn_too(planted, kind):
 
 def test_an_interrupted_run_resumes_to_the_same_weights(planted, tmp_path):
     settings = {"ppo.epochs": 4, "rotation.members": 2, "backbone": "lstm"}
-    checkpoint = Checkpoint(tmp_path / "run.pt", every_seconds=0)
+    checkpoint = Checkpoint(tmp_path / "run", every_seconds=0)
     rounds = []
 
     def interrupt_once(what, done, total):

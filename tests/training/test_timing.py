@@ -147,7 +147,7 @@ def test_stale_series_and_short_history_block_a_decision(store):
 
 def test_an_interrupted_run_resumes_to_the_same_policy(ordinary, tmp_path):
     longer = {"a3c.episodes": 250, "network.members": 2}
-    checkpoint, rounds = Checkpoint(tmp_path / "run.pt", every_seconds=0), []
+    checkpoint, rounds = Checkpoint(tmp_path / "run", every_seconds=0), []
 
     def interrupt(what, done, total):
         if done == 3:
