@@ -77,6 +77,8 @@ def train(
         )
         return
     _print_card(card, trained.resumed)
+    if trained.testable:
+        print(f"Only later dates test it: ketfolio backtest {card.spec.name} --from DATE --to DATE")
     for note in notes:
         print("Note:", printable(note))
 
@@ -107,4 +109,3 @@ def _print_card(card: "Card", resumed: bool) -> None:
         ]
         print_table(["", "RMSE", "Correlation", "Right direction"], rows, right=1)
         print()
-    print(f"Only later dates test it: ketfolio backtest {spec.name} --from DATE --to DATE")

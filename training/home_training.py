@@ -25,6 +25,7 @@ class Trained:
     card: Card
     resumed: bool  # from a checkpoint
     notes: list[str]
+    testable: bool  # shares alone can only be trained on
 
 
 def train_and_save(
@@ -55,15 +56,18 @@ def train_and_save(
     card = pipeline.save(home, named, clock.now())
     checkpoint.discard()
     label = [settings.label] if settings.label else []
-    return Trained(card, resumed, [*label, *_notes(fitted.policy, market, until)])
+    testable = has_prices(market, spec.universe)
+    notes = _notes(fitted.policy, market, until, testable)
+    return Trained(card, resumed, [*label, *notes], testable)
 
 
-def _notes(policy: Policy, market: Market, until: date | None) -> list[str]:
+def _notes(policy: Policy, market: Market, until: date | None, testable: bool) -> list[str]:
     notes, last = [LOOK_AHEAD_NOTE] if policy.spec.looks_ahead else [], market.day(-1)
     if until and until - last > timedelta(4):
         notes.append(f"The data ends on {last}, before {until}.")
-    decides = has_prices(market, policy.spec.universe)  # shares alone can only be trained on
-    if decides and isinstance(seen := policy.observe(market, [last])[0], Blocked):
+    if not testable:
+        notes.append("These sectors have shares but no prices, so it cannot be tested or traded.")
+    elif isinstance(seen := policy.observe(market, [last])[0], Blocked):
         notes.append(f"The last weeks could not be trained on: on {last}, {seen.reason}.")
     return notes
 

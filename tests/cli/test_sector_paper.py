@@ -46,6 +46,8 @@ def test_shares_alone_give_a_reward_beside_the_constant_choice_but_no_returns(ke
         }
     )
     assert trained["final_reward"] < n_days
+    said = ketfolio("train", "paper-ppo", *on_shares).out
+    assert "no prices" in said and "ketfolio backtest" not in said
     assert "no prices" in ketfolio("backtest", "p", "--from=2019-10-01", "--to=2019-12-31").err
     assert "no prices" in ketfolio("reproduce", "sectors", *on_shares).err
     assert "no prices" in ketfolio("train", "sectors", *on_shares, "--set=market.features=[]").err
