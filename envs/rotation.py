@@ -53,8 +53,8 @@ def pick_rewards(tape: RotationTape, steps: Indices, held: Mask, picks: Indices)
 class RotationEnv(gymnasium.Env[dict[str, Any], Any]):
     """One pass over a tape.
 
-    With one draw, the action is an option's number. With more it is a score for each option, and
-    the best eligible ones are held.
+    With one draw, the action is an option's number, and a masked one gives way to the first that
+    is eligible. With more it is a score for each option, and the best eligible ones are held.
     """
 
     def __init__(self, tape: RotationTape) -> None:
@@ -87,7 +87,8 @@ class RotationEnv(gymnasium.Env[dict[str, Any], Any]):
         if step == len(tape):
             raise gymnasium.error.ResetNeeded("The last step has been played.")
         if tape.draws == 1:
-            picks = np.array([int(action)])
+            eligible = tape.eligible[step]
+            picks = np.array([int(action) if eligible[int(action)] else eligible.argmax()])
         else:
             picks = best_options(np.where(tape.eligible[step], action, -np.inf), tape.draws)
         rewards = pick_rewards(tape, np.array([step]), self._held[None], picks[None, None])

@@ -42,8 +42,11 @@ def test_a_whole_rollout_at_once_equals_stepping_the_environment(seed, bonus):
         assert truncated == (step == 11)
 
 
-def test_a_masked_sector_is_not_held_however_high_its_score():
-    env = RotationEnv(random_tape())
+@pytest.mark.parametrize(("action", "held"), [(np.linspace(1, -1, 8), [1, 2, 3]), (0, [1])])
+def test_a_masked_sector_is_not_held_however_much_it_is_wanted(action, held):
+    tape = random_tape(draws=len(held), cost=0.0)
+    env = RotationEnv(tape)
     env.reset()
-    *_, info = env.step(np.linspace(1, -1, 8))
-    assert info["picks"].tolist() == [1, 2, 3]
+    _, reward, *_, info = env.step(action)
+    assert info["picks"].tolist() == held
+    assert reward == pytest.approx(tape.payoffs[0, held].mean())
