@@ -68,7 +68,7 @@ def is_state(home: Home, path: Path) -> bool:
     """Secrets and earlier backups are not, nor are hidden files: locks, caches and scratch."""
     return not (
         path.name.startswith(".")
-        or path.name.endswith(SQLITE_HELPERS)
+        or path.name in (f"{home.ledger_file.name}{ending}" for ending in SQLITE_HELPERS)
         or path.name == "secrets.env"
         or path == home.backups
         or path.resolve() == secrets_file(home).resolve()

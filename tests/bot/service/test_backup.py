@@ -226,3 +226,12 @@ def test_a_backup_never_overwrites_and_needs_something_to_save(ketfolio, home, s
     assert "exists already" in ketfolio("backup", saved).err
     shutil.rmtree(home.root)
     assert "nothing to back up" in ketfolio("backup").err
+
+
+@pytest.mark.parametrize("name", ["policies/my-journal/card.json", "studies/x-wal/results.json"])
+def test_a_name_that_ends_like_one_of_sqlites_files_is_saved(ketfolio, home, saved, name):
+    (home.root / name).parent.mkdir(parents=True)
+    (home.root / name).write_text("kept")
+    path = ketfolio("backup", "--json").json["path"]
+    assert ketfolio("restore", path).code == 0
+    assert (home.root / name).read_text() == "kept"
