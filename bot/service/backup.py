@@ -69,7 +69,7 @@ def is_state(home: Home, path: Path) -> bool:
     return not (
         path.name.startswith(".")
         or path.name in (f"{home.ledger_file.name}{ending}" for ending in SQLITE_HELPERS)
-        or path.name == "secrets.env"
+        or "secrets.env" in path.name  # with an editor's copies, such as secrets.env~
         or path == home.backups
         or path.resolve() == secrets_file(home).resolve()
     )

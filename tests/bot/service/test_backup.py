@@ -87,7 +87,7 @@ def test_secrets_and_earlier_backups_stay_out_of_a_backup_and_survive_a_restore(
     ketfolio, home, saved, monkeypatch
 ):
     monkeypatch.setenv("KETFOLIO_SECRETS_FILE", str(home.root / "keys.txt"))
-    for name in ("secrets.env", "keys.txt", ".env"):
+    for name in ("secrets.env", "secrets.env~", "#secrets.env#", "keys.txt", ".env"):
         (home.root / name).write_text("APCA_API_SECRET_KEY=hush")
     first, second = (ketfolio("backup", "--json").json["path"] for _ in range(2))
     with zipfile.ZipFile(second) as archive:
