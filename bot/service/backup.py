@@ -70,7 +70,7 @@ def is_state(home: Home, path: Path) -> bool:
         path.name.startswith(".")
         or path.name in (f"{home.ledger_file.name}{ending}" for ending in SQLITE_HELPERS)
         or "secrets.env" in path.name  # with an editor's copies, such as secrets.env~
-        or path == home.backups
+        or path in (home.backups, home.root / "lost+found")  # only root may read the latter
         or path.resolve() == secrets_file(home).resolve()
     )
 
@@ -83,7 +83,17 @@ def _files(home: Home) -> Iterator[Path]:
     for folder, folders, names in os.walk(home.root, onerror=unreadable, followlinks=True):
         folders[:] = sorted(name for name in folders if is_state(home, Path(folder, name)))
         paths = (Path(folder, name) for name in sorted(names))
-        yield from (path for path in paths if is_state(home, path) and path.is_file())
+        files = (path for path in paths if is_state(home, path) and path.is_file())
+        yield from (path for path in files if not _is_backup(path))
+
+
+def _is_backup(path: Path) -> bool:
+    """One saved outside `backups`. Each would hold all the earlier ones, and so double in size."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return MANIFEST in archive.namelist()
+    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
+        return False
 
 
 def _add_ledger(archive: zipfile.ZipFile, path: Path, name: Path, beside: Path) -> None:

@@ -235,3 +235,13 @@ def test_a_name_that_ends_like_one_of_sqlites_files_is_saved(ketfolio, home, sav
     path = ketfolio("backup", "--json").json["path"]
     assert ketfolio("restore", path).code == 0
     assert (home.root / name).read_text() == "kept"
+
+
+def test_backups_saved_anywhere_in_the_home_do_not_nest(ketfolio, home, saved):
+    with zipfile.ZipFile(home.root / "downloads.zip", "w") as other:
+        other.writestr("SPY.csv", "prices")
+    (home.root / "lost+found").mkdir()  # as on a disk of its own
+    (home.root / "lost+found/#12").touch()
+    for target in (home.root / "monday", f"{home.root}/mine/", home.root):
+        made = ketfolio("backup", target, "--json").json
+        assert made["files"] == len([*FILES, "QQQ.parquet", "ledger.sqlite", "downloads.zip"])
