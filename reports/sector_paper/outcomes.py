@@ -65,6 +65,7 @@ class Reproduction:
     epochs: int
     cost_bps: float
     quick: bool
+    changes: list[str]  # to the paper's settings, as KEY=VALUE, apart from the epochs
 
     @property
     def groups(self) -> dict[str, list[Run]]:

@@ -89,6 +89,8 @@ def caveats(result: Reproduction) -> list[str]:
         sentences.append("With so few seeds, the intervals miss how much one seed differs by luck.")
     if result.quick:
         sentences.append("This was a --quick run, which trains too little to conclude anything.")
+    if result.changes:
+        sentences.append(f"Changed from the paper: {', '.join(result.changes)}.")
     return list(dict.fromkeys(sentences))
 
 

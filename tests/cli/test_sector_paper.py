@@ -63,6 +63,7 @@ def test_the_reproduction_tests_every_backbone_and_keeps_what_it_trained(ketfoli
     for row in found["results"].values():
         assert row["after_costs"]["total_return"] < row["without_costs"]["total_return"]
     assert "not comparable" in Path(found["report"]).read_text(encoding="utf-8")
+    assert found["notes"][-1].startswith("Changed from the paper: backbone.width=8, ")
 
     (name,) = found["policies"]["qasa"]
     alone = ketfolio("backtest", name, "--from=2020-01-01", "--to=2020-09-30", "--json").json
@@ -78,3 +79,7 @@ def test_data_that_ends_with_training_is_refused_before_any_work(ketfolio, tmp_p
     import_sectors(ketfolio, tmp_path, last=date(2020, 2, 3))
     assert "weeks to test on" in ketfolio("reproduce", "sectors", "--quick").err
     assert not home.policies.exists()
+
+
+def test_choosing_one_backbone_is_refused_and_not_ignored(ketfolio):
+    assert "every backbone" in ketfolio("reproduce", "sectors", "--set=backbone=lstm").err

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from typing import get_args
 
 from config.backbone import BackboneName
-from config.errors import DataError
+from config.errors import DataError, SettingsError
 from config.home import Home
 from config.preset import load_preset
 from config.rotation import RotationPreset
@@ -56,6 +56,11 @@ def reproduce(
     on_progress: OnProgress,
 ) -> Reproduction:
     """Train what the home does not have yet, as ordinary policies, then test them all."""
+    keys = [one.partition("=")[0].strip() for one in overrides]
+    if {"backbone", "backbone.name"} & set(keys):
+        raise SettingsError(
+            "The reproduction trains every backbone.", "For one, use `ketfolio train paper-ppo`."
+        )
     loaded = load_preset("paper-ppo", settings, overrides, quick=quick)
     preset, market = pipeline.load_data(loaded, Store(home.data), settings, PAPER_TEST_END)
     assert isinstance(preset, RotationPreset)
@@ -96,6 +101,7 @@ def reproduce(
         epochs=preset.ppo.epochs,
         cost_bps=settings.costs.trade_bps,
         quick=quick,
+        changes=[one for one, key in zip(overrides, keys, strict=True) if key != "ppo.epochs"],
     )
 
 
