@@ -44,6 +44,12 @@ def week_end_rows(market: Market, history_weeks: int | None = None) -> NDArray[n
     return rows[-history_weeks:] if history_weeks else rows
 
 
+def how_to_get_more_weeks(preset: Preset) -> str:
+    """The remedy for too little to learn from, which the preset's own limit may have caused."""
+    limit = f", raise history_weeks from {preset.history_weeks}" if preset.history_weeks else ""
+    return f"Import a longer history{limit}, or choose a later --until."
+
+
 def weekly_samples(preset: Preset, market: Market) -> Samples:
     """Each week end whose window and whose next week's outcomes are all in `market`."""
     features = IndexFeatures(preset.market)
@@ -73,7 +79,7 @@ def fit_forecasts(
         raise DataError(
             f"Only {len(samples.rows)} weeks have every feature, which is too few to fit a "
             f"forecaster. The scarcest feature is {features.scarcest(market)}.",
-            "Import a longer history, choose a later --until, or add --set forecast=false.",
+            f"{how_to_get_more_weeks(preset)} Or add --set forecast=false.",
         )
     windows = features.windows(market, np.arange(len(market.days)), settings.window_weeks)
     values = np.full((len(windows), samples.targets.shape[1]), np.nan)

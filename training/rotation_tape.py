@@ -13,7 +13,7 @@ from market.sector_features import capital_shares
 from market.view import Market
 from models.rotation_policy import RotationPolicy
 from portfolio.sector_inputs import Indices, days_of_history, has_prices, sector_inputs
-from training.forecasting import Forecasts, fit_state
+from training.forecasting import Forecasts, fit_state, how_to_get_more_weeks
 
 MIN_STEPS = 26
 
@@ -98,6 +98,6 @@ def _require_steps(count: int, preset: RotationPreset, market: Market) -> None:
             f"Only {max(count, 0)} {preset.rotation.step}s up to {market.day(-1)} can be trained "
             f"on, and {MIN_STEPS} are needed. Each needs more than {preset.top} sectors with "
             f"{days_of_history(preset.rotation)} trading days of history, and the market's state.",
-            "Import a longer history or choose a later --until. If they do not trade on "
+            f"{how_to_get_more_weeks(preset)} If they do not trade on "
             f"{preset.calendar}, name their exchange, as in --set calendar=XTAI.",
         )

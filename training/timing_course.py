@@ -16,7 +16,7 @@ from portfolio.backtest import decide_days
 from portfolio.policy import Blocked, PolicySpec
 from portfolio.rules import Rule
 from reports.performance import WEEKS_A_YEAR
-from training.forecasting import Forecasts, fit_state, week_end_rows
+from training.forecasting import Forecasts, fit_state, how_to_get_more_weeks, week_end_rows
 
 _MIN_WEEKS = 25
 _QUARTER_WEEKS = 13
@@ -60,7 +60,7 @@ def set_course(
         raise DataError(
             f"Training needs {_MIN_WEEKS} weeks with a price and every feature, and the data has "
             f"{len(weeks)}. The scarcest feature is {state.features.scarcest(market)}.",
-            "Import a longer history, or choose a later --until.",
+            how_to_get_more_weeks(preset),
         )
     # Quarters from all of history, since one stretch is often one regime, in which a constant
     # policy cannot be beaten.

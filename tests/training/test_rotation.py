@@ -186,6 +186,7 @@ def test_the_reward_is_what_the_backtest_pays_over_equal_weights(noise):
     [
         ({"top": 8}, PolicyError, "top 8 of 8 symbols is all of them"),
         ({"until": date(2016, 4, 1)}, DataError, "26 are needed"),
+        ({"history_weeks": 26}, DataError, "raise history_weeks from 26"),
         ({"rotation.features": "return_6_days"}, SettingsError, "rotation.features"),
         ({"rotation.prior": {"return_63_days": 1}}, SettingsError, "which features leaves out"),
         ({"ppo.actor_rate": 1, "ppo.weight_decay": 1e9}, TrainingError, "diverged"),
