@@ -71,7 +71,10 @@ def test_a_stale_series_is_noted_and_any_preset_file_gives_a_valid_name(ketfolio
         (["--set", "market.index=QQQ"], "no data for QQQ"),
         (["--set", "market.features=rsi"], "is not a feature"),
         (["--set", "history_weeks=30"], "raise history_weeks from 30"),
-        (["--set", "history_weeks=26", "--set", "forecast=false"], "raise history_weeks"),
+        (
+            ["--until=2024-12-27", "--set=history_weeks=26", "--set=forecast=no"],
+            "raise history_weeks",
+        ),
         (["--until", "1999-01-01"], "later"),
     ],
 )
