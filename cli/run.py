@@ -58,7 +58,7 @@ def run(
 
 @app.command()
 def health(ctx: typer.Context, as_json: AsJson = False) -> None:
-    """Exit with 0 if the last due cycle finished, and otherwise say why and exit with 1."""
+    """Exit with 0 if no run is overdue and no book stays blocked, or say why and exit with 1."""
     raise typer.Exit(_report(home_of(ctx), as_json))
 
 

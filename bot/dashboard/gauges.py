@@ -21,7 +21,7 @@ def exposition(db: Connection, now: datetime, running: bool) -> bytes:
     def gauge(name: str, meaning: str, *labels: str) -> Gauge:
         return Gauge(name, meaning, labels, namespace="ketfolio", registry=registry)
 
-    gauge("healthy", "1 if the last due cycle finished").set(health(db, now).ok)
+    gauge("healthy", "1 if no run is overdue and no book stays blocked").set(health(db, now).ok)
     gauge("service_running", "1 if a service holds the home folder").set(running)
     if task := next_run(db):
         gauge("next_run_timestamp_seconds", "When a phase runs next").set(task.run_at.timestamp())

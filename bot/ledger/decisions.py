@@ -63,6 +63,13 @@ def latest_decision(db: Connection, book_id: int) -> DecisionRow | None:
     return DecisionRow(*row) if row else None
 
 
+def blocked_in_a_row(db: Connection, book_id: int, weeks: int) -> DecisionRow | None:
+    """The latest of so many weeks, if all were blocked. Missed weeks in between are passed over."""
+    tried = _NEWEST_FIRST.where(decisions.c.status != "missed").limit(weeks)
+    rows = [DecisionRow(*row) for row in db.execute(tried, {"book_id": book_id})]
+    return rows[0] if [row.status for row in rows] == ["blocked"] * weeks else None
+
+
 def decision_on(db: Connection, book_id: int, day: date) -> DecisionRow | None:
     row = db.execute(_ON_DAY, {"book_id": book_id, "day": day}).first()
     return DecisionRow(*row) if row else None

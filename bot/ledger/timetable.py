@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select
 
-from bot.ledger.books import book_named
+from bot.ledger.books import book_named, live_books
+from bot.ledger.decisions import blocked_in_a_row
 from bot.ledger.events import record_event
 from bot.ledger.tables import books, timetable
 
@@ -19,6 +20,8 @@ PHASES: tuple[Phase, ...] = ("settle", "decide", "execute")  # the order to run 
 # A run that should have started this long ago means that nothing is running.
 GRACE = timedelta(minutes=45)
 SHORTEST_PAUSE, LONGEST_PAUSE = timedelta(minutes=5), timedelta(hours=1)
+# One blocked week is an outage. The next is a book that has stopped trading.
+BLOCKED_WEEKS = 2
 
 
 class Task(NamedTuple):
@@ -44,7 +47,7 @@ class Setback(NamedTuple):
 
 
 class Health(NamedTuple):
-    """Healthy means that the last due cycle finished."""
+    """Healthy means that the last due cycle finished, and that no book stays blocked."""
 
     problems: list[str]
 
@@ -81,6 +84,12 @@ def health(db: Connection, now: datetime) -> Health:
             problems.append(f"{what} has not finished: {task.problem}")
         elif now > task.run_at + GRACE:
             problems.append(f"{what} has not run. Is `ketfolio run` running?")
+    for book in live_books(db):
+        if last := blocked_in_a_row(db, book.id, BLOCKED_WEEKS):
+            problems.append(
+                f"{book.name}: blocked for {BLOCKED_WEEKS} weeks or more, "
+                f"last on {last.day}: {last.summary}."
+            )
     return Health(problems)
 
 

@@ -128,3 +128,27 @@ def test_the_monitor_is_pinged_hourly_and_only_while_healthy(rig, alpaca, inbox)
     alpaca.faults.clear()
     rig.run_until("2027-01-08 17:00")
     assert inbox.pings == 3
+
+
+def test_a_second_blocked_week_is_unhealthy_until_a_decision_is_made(rig, store, inbox):
+    whole = store.read("SPY")
+    rig.configure(secrets=inbox.variables)
+    rig.add_book(policy="trend")
+    write_prices(store, "SPY", whole.first_day, date(2027, 1, 7))
+
+    def late_for_the_week(monday):
+        """The prices come after the open, so that no phase is left waiting for them."""
+        rig.tick(f"{monday} 09:35")
+        store.write(whole)
+        pings = inbox.pings
+        rig.tick(f"{monday} 12:00")
+        return inbox.pings - pings
+
+    assert late_for_the_week("2027-01-11") == 1 and rig.problems == []
+    write_prices(store, "SPY", whole.first_day, date(2027, 1, 14))
+    assert late_for_the_week("2027-01-19") == 0
+    (problem,) = rig.problems
+    assert problem.startswith("main: blocked for 2 weeks or more, last on 2027-01-15: ")
+    assert "SPY" in problem
+    rig.tick("2027-01-22 16:20")
+    assert rig.problems == []
