@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import partial
 
+from bot.ledger.books import live_books
 from bot.ledger.database import open_ledger
 from bot.ledger.events import Event, mark_told, untold_events
 from bot.ledger.timetable import health
@@ -39,30 +40,34 @@ class Messenger:
         with self._new_child() as child:
             trouble = self.trouble
             try:
-                is_healthy = self._tell_events(child)
+                all_is_well = self._tell_events(child)
             except (KetfolioError, OSError) as error:
-                is_healthy, trouble = False, trouble or str(error)
+                all_is_well, trouble = False, trouble or str(error)
             if trouble is None:
-                if is_healthy and ping:
+                if all_is_well and ping:
                     self._ping(child)
             elif self._has_passed("alarm", REPEAT_ALARM) and self._send(child, alarm([trouble])):
                 self._last["alarm"] = self._clock.now()
 
     def _tell_events(self, child: Child) -> bool:
+        """Whether all is well. Only the monitor can tell of a lost ledger or an unsent alarm."""
         now = self._clock.now()
         with open_ledger(self._home, create=False) as ledger:
             with ledger.read() as db:
                 untold = [event for event in untold_events(db) if event not in self._unmarked]
-                due, is_healthy = due_messages(db, untold, now), health(db, now).ok
+                due = due_messages(db, untold, now)
+                all_is_well = bool(live_books(db)) and health(db, now).ok
             for message, events in due:
                 if self._send(child, message):
                     self._unmarked += events
                     _log(events)
+                elif message.urgent:
+                    all_is_well = False
             if self._unmarked:
                 with ledger.write() as db:
                     mark_told(db, self._unmarked, now)
                 self._unmarked = []
-        return is_healthy
+        return all_is_well
 
     def _send(self, child: Child, message: Message) -> bool:
         """Whether the message is dealt with. Without a URL to send it to, the log is enough."""

@@ -152,3 +152,26 @@ def test_a_second_blocked_week_is_unhealthy_until_a_decision_is_made(rig, store,
     assert "SPY" in problem
     rig.tick("2027-01-22 16:20")
     assert rig.problems == []
+
+
+def test_a_home_that_lost_its_ledger_stops_pinging(rig, inbox):
+    rig.configure(secrets=inbox.variables)
+    rig.add_book()
+    rig.tick("2027-01-08 12:00")
+    rig.home.ledger_file.unlink()
+    rig.tick("2027-01-08 14:00")
+    assert inbox.pings == 1
+
+
+def test_an_alarm_that_reaches_nobody_stops_the_pings(rig, inbox):
+    with Inbox() as chat:
+        rig.configure(secrets=inbox.variables | {"KETFOLIO_NOTIFY_URLS": chat.notify_url})
+        rig.add_book()
+        chat.status = 401
+        raise_alarms(rig, "something")
+        rig.tick("2027-01-08 12:00")
+        rig.tick("2027-01-08 12:01")
+        assert inbox.pings == 0
+        chat.status = 200
+        rig.tick("2027-01-08 12:30")
+    assert (chat.alarms, inbox.pings) == (["- something"], 1)
