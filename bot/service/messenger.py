@@ -1,7 +1,9 @@
 """Telling the user and the outside monitor. Nothing that fails here holds up trading."""
 
+import os
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from bot.ledger.books import live_books
@@ -34,6 +36,10 @@ class Messenger:
         self.trouble: str | None = None  # a failure that the ledger could not record
         self._last: dict[str, datetime] = {}  # when each thing that must not repeat last happened
         self._unmarked: list[Event] = []  # told while the ledger could not be written
+        # Cron and Docker start us afresh. An empty file's time needs no room on the disk.
+        self._alarm_mark = home.root / ".last-alarm"
+        with suppress(OSError):
+            self._last["alarm"] = datetime.fromtimestamp(self._alarm_mark.stat().st_mtime, UTC)
 
     def tell(self, *, ping: bool = True) -> None:
         """Send whatever is due, and ping the monitor if all is well."""
@@ -47,7 +53,10 @@ class Messenger:
                 if all_is_well and ping:
                     self._ping(child)
             elif self._has_passed("alarm", REPEAT_ALARM) and self._send(child, alarm([trouble])):
-                self._last["alarm"] = self._clock.now()
+                self._last["alarm"] = now = self._clock.now()
+                with suppress(OSError):
+                    self._alarm_mark.touch()
+                    os.utime(self._alarm_mark, (now.timestamp(), now.timestamp()))
 
     def _tell_events(self, child: Child) -> bool:
         """Whether all is well. Only the monitor can tell of a lost ledger or an unsent alarm."""

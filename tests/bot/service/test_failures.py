@@ -12,6 +12,7 @@ from bot.ledger.timetable import next_run
 from bot.service.child import ChildError
 from bot.service.loop import run_once, run_until_stopped, stopping_on_signals
 from bot.service.service import PAUSE
+from config.errors import LedgerError
 from tests.bot.service.rig import at
 
 
@@ -121,3 +122,14 @@ def test_the_start_reconciles_and_a_broker_that_is_down_does_not_prevent_it(rig,
     alpaca.fail("", "drop", times=100)
     run_once(rig.service)
     assert "no usable answer" in rig.problems[0]
+
+
+def test_a_damaged_ledger_raises_one_alarm_a_day_however_often_cron_starts_us(rig, inbox):
+    rig.configure(secrets=inbox.variables)
+    rig.home.ledger_file.write_bytes(b"\xff" * 9000)
+    for moment, alarms in (("08 12:00", 1), ("08 12:15", 1), ("09 12:00", 2)):
+        rig.clock.move_to(at(f"2027-01-{moment}"))
+        rig.restart()
+        with pytest.raises(LedgerError):
+            run_once(rig.service)
+        assert len(inbox.alarms) == alarms
