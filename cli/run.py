@@ -33,12 +33,11 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run the service: decide, trade and settle every week, until it is stopped."""
+    from bot.service import loop
     from bot.service.lock import only_instance
-    from bot.service.loop import run_once, run_until_stopped, stopping_on_signals
     from bot.service.service import Service
     from config.logs import configure_logging
     from config.secrets import load_secrets
-    from config.settings import load_settings
 
     home = home_of(ctx)
     if dry_run:
@@ -46,14 +45,14 @@ def run(
 
         print_preview(home, as_json)
         return
-    settings = load_settings(home)
     configure_logging(redact=load_secrets(home).redact)
+    settings = loop.settings_to_start_with(home, SystemClock())
     service = Service(home, settings.service, SystemClock())
-    with only_instance(home), stopping_on_signals(service.stop), ExitStack() as stack:
+    with only_instance(home), loop.stopping_on_signals(service.stop), ExitStack() as stack:
         if once:
-            raise typer.Exit(_report(home, as_json, run_once(service)))
+            raise typer.Exit(_report(home, as_json, loop.run_once(service)))
         url = _serve_dashboard(stack, home, settings) if settings.dashboard.enabled else None
-        run_until_stopped(service, on_started=lambda: _greet(home, url, as_json))
+        loop.run_until_stopped(service, on_started=lambda: _greet(home, url, as_json))
 
 
 @app.command()

@@ -10,6 +10,10 @@ from datetime import UTC, datetime
 from bot.service.child import ChildError, Stop, StoppedError
 from bot.service.service import Ran, Service
 from config.errors import KetfolioError
+from config.home import Home
+from config.service import ServiceSettings
+from config.settings import Settings, load_settings
+from market.clock import Clock
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -23,6 +27,12 @@ def stopping_on_signals(stop: Stop) -> Iterator[None]:
     finally:
         for number, handler in zip(_SIGNALS, previous, strict=True):
             signal.signal(number, handler)
+
+
+def settings_to_start_with(home: Home, clock: Clock) -> Settings:
+    """A slip in ketfolio.toml may first stop the service at a reboot, when nobody is watching."""
+    with _telling_of_failure(Service(home, ServiceSettings(), clock)):
+        return load_settings(home)
 
 
 def run_once(service: Service) -> list[Ran]:

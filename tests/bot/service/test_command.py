@@ -106,3 +106,12 @@ def test_a_busy_port_costs_only_the_dashboard_and_ctrl_c_ends_it(home, market):
             service.send_signal(signal.SIGINT)
             _, log = service.communicate(timeout=120)
     assert greeting["dashboard"] is None and "no_dashboard" in log and service.returncode == 0
+
+
+def test_settings_that_prevent_a_start_are_told_of_once(ketfolio, home, inbox):
+    home.root.mkdir()
+    (home.root / "secrets.env").write_text(f"KETFOLIO_NOTIFY_URLS={inbox.notify_url}")
+    home.settings_file.write_text("[costs")
+    assert ketfolio("run").code == ketfolio("run", "--once").code == 1
+    (alarm,) = inbox.alarms
+    assert "not valid TOML" in alarm
