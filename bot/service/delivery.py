@@ -52,7 +52,7 @@ def ping(secrets: Secrets) -> None:
         return
     try:
         reply = requests.get(secrets.ping_url.get_secret_value(), timeout=TIMEOUT_SECONDS)
-    except requests.RequestException as error:
+    except (requests.RequestException, ValueError) as error:  # urllib3's, for a malformed host
         raise DeliveryError(
             f"KETFOLIO_PING_URL cannot be reached ({type(error).__name__})."
         ) from None

@@ -77,3 +77,11 @@ def test_the_clock_and_the_sources_are_checked_when_online(home, hours, status):
     assert [one.status for one in found if one.check == "clock"] == [status]
     yahoo, fred = (one for one in found if one.check == "sources")
     assert (yahoo.status, fred.status) == ("failed", "ok") and "yahoo" in yahoo.detail
+
+
+def test_a_mistyped_ping_url_is_a_finding(ketfolio, inbox, monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setenv("KETFOLIO_PING_URL", inbox.ping_url.replace("127.", "127.."))
+    ran = ketfolio("doctor")
+    assert ran.code == 1 and "KETFOLIO_PING_URL cannot be reached" in ran.out
+    assert TOKEN not in ran.out + ran.err
