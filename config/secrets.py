@@ -63,7 +63,11 @@ def load_secrets(home: Home) -> Secrets:
     path = secrets_file(home)
     if os.environ.get("KETFOLIO_SECRETS_FILE") and not path.exists():
         raise SettingsError(f"KETFOLIO_SECRETS_FILE names {path}, which does not exist.")
+    if path.is_dir():  # which Docker makes when the file to mount is missing
+        raise SettingsError(f"{path} is a folder.", "It must be a file of NAME=value lines.")
     try:
         return Secrets(_env_file=path)
     except UnicodeDecodeError:
         raise SettingsError(f"{path} cannot be read as text.", "Save it as UTF-8.") from None
+    except PermissionError:
+        raise SettingsError(f"{path} may not be read.", "Give it to this user.") from None

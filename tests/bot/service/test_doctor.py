@@ -85,3 +85,8 @@ def test_a_mistyped_ping_url_is_a_finding(ketfolio, inbox, monkeypatch):
     ran = ketfolio("doctor")
     assert ran.code == 1 and "KETFOLIO_PING_URL cannot be reached" in ran.out
     assert TOKEN not in ran.out + ran.err
+
+
+def test_a_folder_in_place_of_the_secrets_file_is_not_taken_for_no_secrets(ketfolio, home):
+    (home.root / "secrets.env").mkdir(parents=True)
+    assert "secrets.env is a folder" in ketfolio("run", "--once").err
