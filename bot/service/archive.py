@@ -63,7 +63,7 @@ def _check(members: list[zipfile.ZipInfo], path: Path, home: Home) -> None:
     for member in members:
         name = PurePosixPath(member.filename)
         steps = (home.root / step for step in (name, *name.parents[:-1]))
-        if name.is_absolute() or "\\" in str(name) or not all(is_state(home, s) for s in steps):
+        if name.is_absolute() or not all(is_state(home, s) for s in steps):
             raise _refusal(path, f"holds {member.filename!r}, which no backup does")
     needed, free = sum(member.file_size for member in members), shutil.disk_usage(home.root).free
     if 2 * needed > free:  # a ledger is copied again, into the one in use

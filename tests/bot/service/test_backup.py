@@ -245,3 +245,10 @@ def test_backups_saved_anywhere_in_the_home_do_not_nest(ketfolio, home, saved):
     for target in (home.root / "monday", f"{home.root}/mine/", home.root):
         made = ketfolio("backup", target, "--json").json
         assert made["files"] == len([*FILES, "QQQ.parquet", "ledger.sqlite", "downloads.zip"])
+
+
+def test_a_backslash_in_a_files_name_does_not_spoil_the_backup(ketfolio, home, saved):
+    (home.root / "prices\\SPY.csv").write_text("unzipped from Windows")
+    path = ketfolio("backup", "--json").json["path"]
+    before = state(home)
+    assert ketfolio("restore", path).code == 0 and state(home) == before
