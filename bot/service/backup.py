@@ -47,9 +47,7 @@ def write_backup(home: Home, target: Path | None, now: datetime) -> Backup:
                 _add_ledger(archive, path, path.relative_to(home.root), scratch.parent)
         for path in _files(home):
             if path.name != home.ledger_file.name:
-                stored = zipfile.ZIP_STORED if path.suffix in _ALREADY_COMPRESSED else None
-                with suppress(FileNotFoundError):  # such as the checkpoint of a run that just ended
-                    archive.write(path, path.relative_to(home.root), stored)
+                _add_file(archive, path, path.relative_to(home.root))
         n_files = len(archive.namelist())
         manifest = {"format_version": FORMAT_VERSION, "made_at": now.isoformat(), "files": n_files}
         archive.writestr(MANIFEST, json.dumps(manifest))
@@ -94,6 +92,16 @@ def _is_backup(path: Path) -> bool:
             return MANIFEST in archive.namelist()
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
         return False
+
+
+def _add_file(archive: zipfile.ZipFile, path: Path, name: Path) -> None:
+    stored = zipfile.ZIP_STORED if path.suffix in _ALREADY_COMPRESSED else None
+    try:
+        str(name).encode()
+    except UnicodeEncodeError:
+        raise KetfolioError(f"The name {str(path)!a} is not UTF-8.", "Rename that file.") from None
+    with suppress(FileNotFoundError):  # such as the checkpoint of a run that just ended
+        archive.write(path, name, stored)
 
 
 def _add_ledger(archive: zipfile.ZipFile, path: Path, name: Path, beside: Path) -> None:

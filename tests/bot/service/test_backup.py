@@ -1,6 +1,7 @@
 import json
 import shutil
 import sqlite3
+import sys
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -252,3 +253,11 @@ def test_a_backslash_in_a_files_name_does_not_spoil_the_backup(ketfolio, home, s
     path = ketfolio("backup", "--json").json["path"]
     before = state(home)
     assert ketfolio("restore", path).code == 0 and state(home) == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_name_that_a_zip_file_cannot_hold_is_pointed_out(ketfolio, home, saved):
+    (home.root / "caf\udce9.csv").touch()
+    refused = ketfolio("backup")
+    assert refused.code == 1 and "Rename that file" in refused.err
+    assert not list(home.backups.iterdir())
