@@ -260,3 +260,29 @@ def test_capital_gains_that_yahoo_also_lists_as_dividends_count_once():
 def test_symbols_are_spelled_as_yahoo_has_them():
     symbols = ["BRK.B", "0050", "^GSPC", "VOD.L"]
     assert list(map(yahoo_ticker, symbols)) == ["BRK-B", "0050.TW", "^GSPC", "VOD.L"]
+
+
+def test_a_bar_sent_twice_and_one_left_out_shift_no_dates(source, fake, fetch, store, home):
+    def resend(rows):
+        def change(body):
+            if source == "alpaca":
+                lists = body["bars"].values()
+            else:
+                (result,) = body["chart"]["result"]
+                adjusted = result["indicators"]["adjclose"][0]["adjclose"]
+                lists = [result["timestamp"], adjusted, *quote_of(body).values()]
+            for values in lists:
+                values[:] = rows(values)
+
+        return change
+
+    changes = {"SPY": lambda v: v[:-5] + v[-6:], "XLE": lambda v: v[:-6] + v[-5:]}
+    for symbol, rows in changes.items():
+        fake.mend()
+        fake.fail(PATHS[source], resend(rows))
+        assert fetch(symbol).status == "updated"
+    market = load_market(store, load_settings(home), Calendar(), list(changes))
+    expected = np.stack([fake.fund(s).close[: len(market.close)] for s in changes], axis=1)
+    expected[-6, 1] = np.nan
+    assert market.close == pytest.approx(expected, nan_ok=True)
+    assert market.price_age[-7:-4, 1].tolist() == [0, 1, 0]
