@@ -45,7 +45,7 @@ class PennyLaneEngine(Engine):
             return torch.cat([self._execute(sample, weights) for sample in samples])
         try:
             (result,) = qml.execute([tape], self.device, diff_method=method)
-        except qml.exceptions.DeviceError as error:
+        except (qml.exceptions.DeviceError, qml.exceptions.QuantumFunctionError) as error:
             raise SettingsError(
                 f"{self.device.name} cannot run {self.circuit.name}: {error}",
                 "Choose another device. Noise needs one like default.mixed.",

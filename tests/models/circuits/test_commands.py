@@ -74,9 +74,11 @@ def test_heavy_noise_changes_decisions(ketfolio):
         (("rerun", "quantum", *DATES), "Give --shots, --noise or --device"),
         (("rerun", "quantum", *DATES, "--noise", "nan"), "probability from 0 to 1"),
         (("rerun", "quantum", *DATES, "--device", "no.such"), "cannot open the device no.such"),
+        (("rerun", "quantum", *DATES, "--device", "default.gaussian"), "cannot run qnn"),
         (("rerun", "quantum", "--from", "2019-01-01", "--to", "2019-02-01", "--shots", 9), "once"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Operator .* does not define a decomposition")
 def test_what_cannot_be_done_is_refused_with_a_reason(ketfolio, words, said):
     ran = ketfolio("circuits", *words)
     assert (ran.code, ran.out) == (1, "")
