@@ -83,3 +83,10 @@ def test_data_that_ends_with_training_is_refused_before_any_work(ketfolio, tmp_p
 
 def test_choosing_one_backbone_is_refused_and_not_ignored(ketfolio):
     assert "every backbone" in ketfolio("reproduce", "sectors", "--set=backbone=lstm").err
+
+
+def test_a_size_that_one_backbone_cannot_take_is_refused_before_any_work(ketfolio, tmp_path, home):
+    import_sectors(ketfolio, tmp_path)
+    ran = ketfolio("reproduce", "sectors", "--quick", "--jobs=1", "--set=circuit.qubits=3", *TINY)
+    assert "even number" in ran.err
+    assert not home.policies.exists()

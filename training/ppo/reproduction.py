@@ -76,6 +76,7 @@ def reproduce(
     for backbone in _CHEAPEST_FIRST:
         own = load_preset("paper-ppo", settings, [*overrides, f"backbone={backbone}"], quick=quick)
         assert isinstance(own, RotationPreset)
+        RotationPolicy(spec, own)  # one that cannot be built is refused before the others train
         for seed in range(n_seeds):
             key = pipeline.checkpoint_for(home, own, training, settings.costs, seed).path.stem
             jobs.append(_Job(f"paper-ppo-{backbone}-{seed}-{key[:8]}", home, settings, own, seed))
