@@ -48,6 +48,7 @@ _OF_BOOK = decisions.c.book_id == bindparam("book_id")
 _NEWEST_FIRST = select(*DECISION_COLUMNS).where(_OF_BOOK).order_by(decisions.c.day.desc())
 _LATEST = _NEWEST_FIRST.limit(1)
 _ON_DAY = _NEWEST_FIRST.where(decisions.c.day == bindparam("day"))
+_TRIED = _NEWEST_FIRST.where(decisions.c.status != "missed").limit(bindparam("weeks"))
 _LATEST_STATE = (
     select(decisions.c.policy, decision_details.c.state)
     .join_from(decisions, decision_details)
@@ -65,8 +66,7 @@ def latest_decision(db: Connection, book_id: int) -> DecisionRow | None:
 
 def blocked_in_a_row(db: Connection, book_id: int, weeks: int) -> DecisionRow | None:
     """The latest of so many weeks, if all were blocked. Missed weeks in between are passed over."""
-    tried = _NEWEST_FIRST.where(decisions.c.status != "missed").limit(weeks)
-    rows = [DecisionRow(*row) for row in db.execute(tried, {"book_id": book_id})]
+    rows = [DecisionRow(*row) for row in db.execute(_TRIED, {"book_id": book_id, "weeks": weeks})]
     return rows[0] if [row.status for row in rows] == ["blocked"] * weeks else None
 
 
