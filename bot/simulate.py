@@ -1,6 +1,5 @@
 """The service's own phases over stored history, under a stepped clock."""
 
-from collections.abc import Callable
 from datetime import date
 from decimal import Decimal
 
@@ -19,6 +18,7 @@ from bot.ledger.database import open_ledger
 from bot.ledger.decisions import latest_decision
 from config.errors import BookError, DataError
 from config.home import Home, checked_name
+from config.progress import OnProgress
 from config.settings import Settings
 from market.clock import SteppedClock
 from market.store import Store
@@ -36,7 +36,7 @@ def simulate(
     last_fill: date,
     book_name: str,
     cash: Decimal | float = STARTING_CASH,
-    on_progress: Callable[[str, int, int], None] | None = None,
+    on_progress: OnProgress | None = None,
 ) -> Book:
     """Trade the weeks filled from `first_fill` to `last_fill`, or what is left of them."""
     checked_name(book_name, "book")

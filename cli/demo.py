@@ -11,8 +11,8 @@ from cli.output import print_json, printable
 
 if TYPE_CHECKING:
     from bot.review.reporting import Written
-    from cli.progress import OnProgress
     from config.home import Home
+    from config.progress import OnProgress
     from config.settings import Settings
 
 app = typer.Typer()

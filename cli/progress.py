@@ -1,12 +1,12 @@
 """A progress bar on standard error, for work that reports how much of it is done."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-OnProgress = Callable[[str, int, int], None]  # what is being done, units done, units in all
+from config.progress import OnProgress
 
 
 @contextmanager

@@ -86,9 +86,13 @@ class Calendar:
     def close_at(self, day: date) -> datetime:
         return self._moment(day, self._around(day, day).closes_utc)
 
+    def date_at(self, moment: datetime) -> date:
+        """The date at the exchange, whether or not it trades on it."""
+        return moment.astimezone(self.zone).date()
+
     def last_closed_day(self, now: datetime) -> date:
         """The latest trading day whose close is not after `now`."""
-        today = now.astimezone(self.zone).date()
+        today = self.date_at(now)
         if self.is_trading_day(today) and self.close_at(today) <= now:
             return today
         return self.previous_trading_day(today)

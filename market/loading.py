@@ -7,6 +7,7 @@ import numpy as np
 
 from config.errors import DataError
 from config.settings import Settings
+from market.adjusting import product_after
 from market.calendar import Calendar, Days
 from market.publication import KnownSeries, as_known, timing_of
 from market.store import HOW_TO_GET_DATA, Dataset, Floats, Store
@@ -88,8 +89,9 @@ def _align(data: Dataset, days: Days) -> dict[str, Floats]:
     paid_on = np.searchsorted(days, data.days)
     aligned["dividend"] = np.bincount(paid_on, dividend, minlength=len(days) + 1)[: len(days)]
     splits = columns.get("split", nothing)
-    from_here_on = np.cumprod(np.where(splits > 0, splits, 1.0)[::-1])[::-1]
-    aligned["split_factor"] = np.append(from_here_on, 1.0)[rows + 1]
+    # The leading 1 stands for the days before the first bar.
+    later_splits = product_after(np.append(1.0, np.where(splits > 0, splits, 1.0)))
+    aligned["split_factor"] = later_splits[rows + 1]
     return aligned
 
 

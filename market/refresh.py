@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal
@@ -10,6 +10,7 @@ from typing import Literal
 from config.data import TWSE_GROUP
 from config.errors import DataError
 from config.home import Home
+from config.progress import OnProgress
 from config.secrets import load_secrets
 from config.settings import Settings
 from market.calendar import Calendar
@@ -28,7 +29,6 @@ from market.symbols import checked_symbol, is_ticker
 _TAIWANESE = re.compile(r"\d{4,6}[A-Z]?(\.TWO?)?|\^TWII")
 
 Status = Literal["updated", "current", "behind", "skipped", "failed"]
-OnProgress = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from config.errors import DataError
 from config.learning import Preset
+from config.progress import OnProgress
 from market.index_features import IndexFeatures
 from market.store import Floats
 from market.view import Market
@@ -14,7 +15,6 @@ from models.card import ForecastScore
 from models.forecaster import Forecaster, target_names
 from models.market_state import MarketState
 from training.forecaster import MIN_WEEKS, Samples, fit_forecaster, rival_forecasts, score
-from training.loop import OnProgress
 
 _FIRST_FIT_WEEKS = 104
 _PAPER_FIT_SHARE = 0.8

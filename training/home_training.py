@@ -6,6 +6,7 @@ from itertools import count
 
 from config.home import Home, name_from
 from config.preset import AnyPreset
+from config.progress import OnProgress
 from config.settings import Settings
 from market.clock import Clock
 from market.store import Store
@@ -17,7 +18,6 @@ from portfolio.policy import Blocked, Policy
 from portfolio.sector_inputs import has_prices
 from training import pipeline
 from training.forecasting import fit_forecasts
-from training.loop import OnProgress
 
 
 @dataclass(frozen=True)

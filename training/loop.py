@@ -1,7 +1,7 @@
 """The loop that every learner runs in: progress, curves, stopping early and resuming."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -9,11 +9,10 @@ import numpy as np
 from torch import Tensor, nn
 
 from config.errors import TrainingError
+from config.progress import OnProgress
 from models.card import Record
 from models.circuits.tools import circuit_layers
 from training.checkpoint import Checkpoint
-
-OnProgress = Callable[[str, int, int], None]  # what is being done, units done, units in all
 
 
 class Round(NamedTuple):

@@ -9,6 +9,7 @@ import numpy as np
 from config.errors import DataError
 from config.home import Home
 from config.preset import AnyPreset
+from config.progress import OnProgress
 from config.settings import Settings
 from config.trading import Costs
 from market.coverage import fitting_calendar
@@ -21,7 +22,7 @@ from portfolio.policy import PolicySpec, market_for
 from training import rotation, timing
 from training.checkpoint import Checkpoint
 from training.forecasting import Forecasts
-from training.loop import OnProgress, Run
+from training.loop import Run
 from training.repeatable import seeded
 
 

@@ -106,7 +106,7 @@ def _accept(
         book, symbol, price = taker
         done.append(transfer(db, book, symbol, tally.surplus, now, price))
         others = tally.outside
-    today = now.astimezone(calendar_of(next(iter(books.values()))).zone).date()
+    today = calendar_of(next(iter(books.values()))).date_at(now)
     set_outside(db, name, others, today)
     if abs(others - tally.outside) > TOLERANCE:
         done.append(f"{plain(others)} {name} belong to no book, and are left alone.")

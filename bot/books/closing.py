@@ -61,7 +61,7 @@ def _call_back_orders(desk: Desk, name: str) -> None:
 def _stop(db: Connection, book: Book, now: datetime) -> Book:
     abandon_orders(db, book, CLOSED, now)
     if book.broker != "sim" and WHOLE_BOOK not in mismatches_of(db, book.id):
-        others, today = outside(db), now.astimezone(calendar_of(book).zone).date()
+        others, today = outside(db), calendar_of(book).date_at(now)
         for symbol, held in balance_of(db, book.id).holdings.items():
             symbol = broker_symbol(symbol)
             set_outside(db, symbol, others.get(symbol, ZERO) + held.qty, today)

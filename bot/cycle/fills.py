@@ -73,7 +73,7 @@ def record_report(db: Connection, book: Book, report: Report, now: datetime) -> 
     if report.status != "open":
         after = after.ended(report.status, report.note)
     traded_at = report.filled_at or report.sent_at or now
-    after = after._replace(day=max(after.day, traded_at.astimezone(calendar_of(book).zone).date()))
+    after = after._replace(day=max(after.day, calendar_of(book).date_at(traded_at)))
     save_orders(db, [after, *_the_rest(db, book, after, now)], now)
     post(db, book.id, fill_entries(before, after, after.day))
     get_logger().info(

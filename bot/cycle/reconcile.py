@@ -81,7 +81,7 @@ def compare_positions(desk: Desk, books: Sequence[Book]) -> dict[str, Tally]:
         gaps = {symbol: tally for symbol, tally in tallies.items() if tally.disagrees}
         if gaps.keys() <= known:
             break
-    today = now.astimezone(calendar_of(books[0]).zone).date()
+    today = calendar_of(books[0]).date_at(now)
     with desk.ledger.write() as db:
         for symbol, tally in tallies.items():
             if not tally.books and tally.surplus:

@@ -8,6 +8,7 @@ from itertools import pairwise
 import pandas as pd
 from sqlalchemy import Connection, func, select
 
+from bot.cycle.needs import spec_of
 from bot.ledger.books import Book
 from bot.ledger.decisions import decisions_of
 from bot.ledger.journal import Balance, Entry, last_closes
@@ -52,7 +53,7 @@ class Comparer:
         daily = daily.set_index(pd.DatetimeIndex(daily.pop("day"), name="date"))
         weeks = decisions_of(db, book.id)
         trained_on = [(week.day, week.trained_on) for week in weeks if week.status == "decided"]
-        baselines = self._baselines(PolicySpec.model_validate(book.spec), daily)
+        baselines = self._baselines(spec_of(book), daily)
         # A baseline's growth is carried over any close that only the book has.
         frames = {
             name if name != book.name else f"{name} (baseline)": frame.reindex(
@@ -120,7 +121,7 @@ def book_record(db: Connection, book: Book, comparer: Comparer) -> Record:
     trades = [entry for entry in entries if entry.kind in ("buy", "sell")]
     traded = tuple(sorted({entry.symbol for entry in trades}))
     try:
-        market = comparer.market(PolicySpec.model_validate(book.spec), last.day, traded)
+        market = comparer.market(spec_of(book), last.day, traded)
         closes = closes_frame(market, daily.index)
         factors = split_factors(market, [(trade.day, trade.symbol) for trade in trades])
     except DataError:  # which the note on baselines explains

@@ -159,7 +159,7 @@ def _finished(
     data: Dataset, calendar: Calendar, now: datetime, origin: str, notes: list[str]
 ) -> Dataset:
     """Without the bar of a day that has not closed, and with a note if the dates fit badly."""
-    today = now.astimezone(calendar.zone).date()
+    today = calendar.date_at(now)
     trading_now = calendar.is_trading_day(today) and now < calendar.close_at(today)
     data = _until(data, today - timedelta(trading_now), origin, notes)
     gaps, off = mismatches(data.days, calendar)

@@ -1,12 +1,13 @@
 """The circuits of a trained policy: drawings, and what changes when they are run another way."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
 from torch import nn
 
 from config.errors import DataError, PolicyError
+from config.progress import OnProgress
 from market.view import Market
 from models.circuits.tools import circuit_layers, draw, run_on
 from portfolio.policy import Decision, Observation, Policy, State, Weights
@@ -68,7 +69,7 @@ def rerun(
     shots: int | None = None,
     noise: float = 0.0,
     seed: int = 0,
-    on_progress: Callable[[str, int, int], None] = lambda *_: None,
+    on_progress: OnProgress = lambda *_: None,
 ) -> Rerun:
     """Decide on `days` exactly, and again with the circuits run as `run_on` describes.
 

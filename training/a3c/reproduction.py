@@ -9,6 +9,7 @@ import numpy as np
 
 from config.errors import DataError, SettingsError
 from config.preset import AnyPreset, load_preset
+from config.progress import OnProgress
 from config.settings import Settings
 from market.index_features import IndexFeatures
 from market.store import Store
@@ -20,7 +21,6 @@ from reports.a3c_paper.results import BASELINE, Experiment, ForecastCheck, Repro
 from training import pipeline
 from training.forecaster import rival_forecasts, score
 from training.forecasting import Forecasts, fit_forecasts, weekly_samples
-from training.loop import OnProgress
 from training.study.workers import start_workers
 
 EARLIEST, FIRST, LAST = date(2019, 1, 1), date(2022, 1, 1), date(2024, 4, 30)

@@ -9,6 +9,7 @@ from config.backbone import BackboneName
 from config.errors import DataError, SettingsError
 from config.home import Home
 from config.preset import load_preset
+from config.progress import OnProgress
 from config.rotation import RotationPreset
 from config.settings import Settings
 from market.clock import SystemClock
@@ -26,7 +27,6 @@ from reports.sector_paper.outcomes import CONSTANT, EQUAL_WEIGHT, Reproduction, 
 from training import pipeline
 from training.forecasting import fit_forecasts
 from training.home_training import train_and_save
-from training.loop import OnProgress
 from training.rotation import baseline_rewards, constant_basket
 from training.rotation_tape import fit_tapes
 from training.study.workers import start_workers

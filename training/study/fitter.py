@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from config.home import Home
+from config.progress import OnProgress
 from training.forecasting import Forecasts, forecast_key
-from training.loop import OnProgress
 from training.pipeline import data_hash
 from training.study.fits import FitJob, FitResult, KeptFits, run_fit, run_forecasts
 from training.study.trials import digest

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from config.errors import SettingsError
-from training.loop import OnProgress
+from config.progress import OnProgress
 from training.study.trials import Trial
 from training.study.variants import Base, Recipe, split_values
 
