@@ -16,7 +16,7 @@ from bot.cycle.valuing import Valuing
 from bot.ledger.books import Book, find_book
 from bot.ledger.database import open_ledger
 from bot.ledger.decisions import latest_decision
-from config.errors import BookError, DataError
+from config.errors import BookError
 from config.home import Home, checked_name
 from config.progress import OnProgress
 from config.settings import Settings
@@ -24,7 +24,7 @@ from market.clock import SteppedClock
 from market.store import Store
 from market.view import Market
 from models.catalog import find_spec
-from portfolio.backtest import STARTING_CASH, decision_days
+from portfolio.backtest import STARTING_CASH, decision_days, require_a_decision
 from portfolio.policy import Blocked, PolicySpec, market_for
 
 
@@ -106,7 +106,5 @@ def _history_book(
 def _require_a_decision(desk: Desk, spec: PolicySpec, market: Market, days: list[date]) -> None:
     """Leave no book behind for a policy that the data cannot feed."""
     policy = desk.policy(spec)
-    if isinstance(last := policy.observe(market, days[-1:])[0], Blocked) and all(
-        isinstance(seen, Blocked) for seen in policy.observe(market, days)
-    ):
-        raise DataError(f"{spec.name} could not decide once. On {last.day}, {last.reason}.")
+    if isinstance(policy.observe(market, days[-1:])[0], Blocked):  # one day usually settles it
+        require_a_decision(spec.name, policy.observe(market, days))

@@ -94,14 +94,19 @@ def decide_days(policy: Policy, market: Market, days: Sequence[date]) -> list[De
     return [one if isinstance(one, Blocked) else next(decided) for one in seen]
 
 
+def require_a_decision(name: str, days: Sequence[Observation | Decision | Blocked]) -> None:
+    """Refuse a run in which every day is blocked, with the last day's reason."""
+    if isinstance(last := days[-1], Blocked) and all(isinstance(day, Blocked) for day in days):
+        raise DataError(f"{name} could not decide once. On {last.day}, {last.reason}.")
+
+
 def run_backtest(
     policy: Policy, market: Market, settings: Settings, first_fill: date, last_fill: date
 ) -> Backtest:
     """Decide and trade from `first_fill`, and value the account until `last_fill`."""
     days = decision_days(policy.spec, market, first_fill, last_fill)
     decisions = decide_days(policy, market, days)
-    if isinstance(last := decisions[-1], Blocked) and all(type(d) is Blocked for d in decisions):
-        raise DataError(f"{policy.spec.name} could not decide once. On {last.day}, {last.reason}.")
+    require_a_decision(policy.spec.name, decisions)
     backtest = trade_decisions(policy.spec, decisions, market.until(last_fill), settings)
     if days[0] - first_fill > timedelta(14) or last_fill - market.day(-1) > timedelta(4):
         backtest.notes.append(f"The data runs only from {market.day(0)} to {market.day(-1)}.")

@@ -6,10 +6,11 @@ from datetime import date
 
 from torch import nn
 
-from config.errors import DataError, PolicyError
+from config.errors import PolicyError
 from config.progress import OnProgress
 from market.view import Market
 from models.circuits.tools import circuit_layers, draw, run_on
+from portfolio.backtest import require_a_decision
 from portfolio.policy import Decision, Observation, Policy, State, Weights
 
 _DAYS_AT_ONCE = 8  # a device can take seconds for each day, so progress is told often
@@ -78,8 +79,7 @@ def rerun(
     network = quantum_network(policy)
     seen = policy.observe(market, days)
     usable = [one for one in seen if isinstance(one, Observation)]
-    if not usable and not isinstance(last := seen[-1], Observation):
-        raise DataError(f"{policy.spec.name} could not decide once. On {last.day}, {last.reason}.")
+    require_a_decision(policy.spec.name, seen)
     exact = policy.decide(usable, {})
     again: list[Decision] = []
     run_on(network, device, shots, noise, seed)

@@ -18,8 +18,8 @@ from market.view import Market
 from models.card import read_card, trained_names
 from models.rotation_policy import RotationPolicy
 from models.saved import load_trained
-from portfolio.backtest import decide_days, decision_days, trade_decisions
-from portfolio.policy import Decision, Policy
+from portfolio.backtest import decide_days, decision_days, require_a_decision, trade_decisions
+from portfolio.policy import Policy
 from portfolio.rules import Rule, require_choice
 from portfolio.sector_inputs import has_prices
 from reports.performance import MIN_WEEKS_TO_ANNUALISE
@@ -140,8 +140,7 @@ def _test(
 ) -> Run:
     """The same decisions, traded for nothing as in the paper and then at the home's costs."""
     decisions = decide_days(policy, market, days)
-    if not any(isinstance(decision, Decision) for decision in decisions):
-        raise DataError(f"{policy.spec.name} could not decide once from {days[0]} on.")
+    require_a_decision(policy.spec.name, decisions)
     free = settings.model_copy(update={"costs": settings.costs.model_copy(update={"trade_bps": 0})})
     gross, net = (trade_decisions(policy.spec, decisions, market, one) for one in (free, settings))
     return Run(policy.spec.name, curve, gross.daily, net.daily, net.turnover or 0.0, net.notes)

@@ -9,7 +9,7 @@ from config.errors import DataError
 from config.home import Home
 from config.settings import Settings
 from market.store import Store
-from portfolio.backtest import trade_decisions
+from portfolio.backtest import require_a_decision, trade_decisions
 from portfolio.baseline_runs import run_baselines, trade_unlimited
 from portfolio.policy import Decision, Reasons
 from reports.degeneracy import degeneracy
@@ -67,9 +67,7 @@ def _join(
 ) -> tuple[Run, list[str]]:
     """One account runs through all folds, so a change of policy pays for its trades."""
     decisions = [decision for fit in fits for decision in fit.decisions()]
-    if not any(isinstance(decision, Decision) for decision in decisions):
-        day, reason = next(iter(fits[-1].targets.items()))
-        raise DataError(f"{recipe.name} could not decide once. On {day}, {reason}.")
+    require_a_decision(recipe.name, decisions)
     traded = trade_decisions(plan.spec, decisions, plan.market, settings)
     excess = excess_returns(traded.daily)
     ends = [*(fold.decision_days[0] for fold in plan.folds[1:]), plan.market.day(-1)]
