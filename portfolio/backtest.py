@@ -32,7 +32,6 @@ class Step:
     summary: str
     blocked: bool
     limits_applied: tuple[str, ...]
-    trained_on: bool
 
 
 @dataclass(frozen=True)
@@ -142,7 +141,7 @@ def trade_decisions(
         fill_day = day if spec.looks_ahead else market.calendar.next_trading_day(day)
         if isinstance(decision, Blocked):
             weights = steps[-1].weights if steps else {}
-            steps.append(Step(day, fill_day, weights, decision.reason, True, (), False))
+            steps.append(Step(day, fill_day, weights, decision.reason, True, ()))
             continue
         limited = apply_limits(decision.weights, day, settings.limits, growth, paused_until)
         paused_until = limited.paused_until
@@ -152,10 +151,8 @@ def trade_decisions(
         if spec.looks_ahead and row < len(market.days) - 1:  # no close would value a last fill
             account.fill(plan, row, market.close[row])
             plan = None
-        summary, trained_on = decision.reasons.summary, spec.trained_on(day)
-        steps.append(
-            Step(day, fill_day, limited.weights, summary, False, limited.applied, trained_on)
-        )
+        summary = decision.reasons.summary
+        steps.append(Step(day, fill_day, limited.weights, summary, False, limited.applied))
 
     unit_value = np.array(growth.values)
     columns = {
@@ -176,7 +173,7 @@ def _notes(
     notes = [settings.label] if settings.label else []
     if spec.looks_ahead:
         notes.append(LOOK_AHEAD_NOTE)
-    if n_trained := sum(step.trained_on for step in steps):
+    if n_trained := sum(spec.trained_on(step.day) for step in steps if not step.blocked):
         notes.append(
             f"{n_trained} of {len(steps)} decisions fall in or before the training period, which "
             f"ended on {spec.trained_until}. They say nothing about skill."

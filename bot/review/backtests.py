@@ -74,7 +74,8 @@ def backtest_beside_baselines(
     trained_on = [(step.day, spec.trained_on(step.day)) for step in backtest.steps]
     periods = periods_of(trained_on, backtest.daily)
     comparison = Comparison(spec.name, backtest.daily, baselines.daily, periods)
-    unseen = [step.weights for step in backtest.steps if not (step.blocked or step.trained_on)]
+    decided = [step for step in backtest.steps if not step.blocked]
+    unseen = [step.weights for step in decided if not spec.trained_on(step.day)]
     notes = backtest.notes + (lack_of_choice(unseen) if spec.trained_until else [])
     return Tested(backtest, market, comparison, notes + baselines.notes)
 
