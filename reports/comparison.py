@@ -16,7 +16,7 @@ from reports.performance import (
     weekly_values,
     years_of,
 )
-from reports.uncertainty import CONFIDENCE, Interval, sharpe_difference
+from reports.uncertainty import CONFIDENCE, Interval, sharpe_difference, span
 from reports.wording import change, count, listed, number, percent
 
 HEADLINE_COLUMNS = ("Return", "CAGR", "Volatility", "Sharpe", "Max drawdown")
@@ -131,13 +131,13 @@ def verdict(whole: Comparison, interval: Interval | None) -> list[str]:
 
 def _outcome(judged: Comparison, since_training: bool) -> str:
     own, *others = judged.headlines().values()
-    span = f"over {judged.length}" + (" since its training ended" if since_training else "")
+    period = f"over {judged.length}" + (" since its training ended" if since_training else "")
     rate = _earned(own) + (" a year" if own.cagr is not None else "")
     if not others:
-        return f"After costs, {judged.name} returned {rate} {span}."
+        return f"After costs, {judged.name} returned {rate} {period}."
     main = others[0]
     return (
-        f"After costs, {judged.name} {_stood(own, main)} {next(iter(judged.baselines))} {span}: "
+        f"After costs, {judged.name} {_stood(own, main)} {next(iter(judged.baselines))} {period}: "
         f"{rate} against {_earned(main)}, with a worst fall of "
         f"{percent(-own.max_drawdown)} against {percent(-main.max_drawdown)}."
     )
@@ -168,8 +168,7 @@ def against_luck(judged: Comparison, interval: Interval) -> str:
     luck = "more than luck would easily explain" if interval.excludes_zero else "within luck"
     return (
         f"Its Sharpe ratio was {number(abs(interval.estimate))} {side} that of {baseline} "
-        f"({CONFIDENCE:.0%} interval {number(interval.low, sign='+')} to "
-        f"{number(interval.high, sign='+')}), which is {luck}."
+        f"({CONFIDENCE:.0%} interval {span(interval)}), which is {luck}."
     )
 
 

@@ -1,6 +1,7 @@
 """Weekly returns and the headline figures, from daily values."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -43,6 +44,11 @@ def excess_returns(daily: pd.DataFrame) -> "pd.Series[float]":
     return returns["portfolio"] - returns["cash"]
 
 
+def excess_by_run(runs: Iterable[pd.DataFrame]) -> NDArray[np.float64]:
+    """Weekly returns over cash, as (runs, weeks)."""
+    return np.array([excess_returns(daily) for daily in runs])
+
+
 def sharpe_ratios(excess: NDArray[np.float64]) -> NDArray[np.float64]:
     """The annual Sharpe ratio of the weekly returns over cash on the last axis; 0 if flat."""
     spread = excess.std(axis=-1, ddof=1)
@@ -72,6 +78,12 @@ def headline(daily: pd.DataFrame) -> Headline:
         sharpe=float(sharpe_ratios(excess.to_numpy())) if at_risk else None,
         max_drawdown=float((values / values.cummax()).min()) - 1,
     )
+
+
+def mean_headline(runs: Iterable[pd.DataFrame]) -> Headline:
+    """Each figure's mean. A run that stays in cash counts, with a Sharpe ratio of 0."""
+    figures = [[value or 0.0 for value in astuple(headline(daily))] for daily in runs]
+    return Headline(*np.mean(figures, axis=0).tolist())
 
 
 def can_annualise(daily: pd.DataFrame) -> bool:

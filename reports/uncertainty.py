@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from reports.performance import MIN_WEEKS_TO_ANNUALISE, excess_returns, sharpe_ratios
+from reports.wording import number
 
 CONFIDENCE = 0.95
 N_RESAMPLES = 2000
@@ -24,6 +25,14 @@ class Interval:
     @property
     def excludes_zero(self) -> bool:
         return self.low > 0 or self.high < 0
+
+
+def span(interval: Interval, sign: str = "+") -> str:
+    return f"{number(interval.low, sign=sign)} to {number(interval.high, sign=sign)}"
+
+
+def with_span(interval: Interval, sign: str = "+") -> str:
+    return f"{number(interval.estimate, sign=sign)} ({span(interval, sign)})"
 
 
 def sharpe_difference(

@@ -21,7 +21,7 @@ from reports.document import (
     notes,
 )
 from reports.metrics import METRICS
-from reports.uncertainty import Interval
+from reports.uncertainty import with_span
 from reports.wording import count, number, percent
 
 _SMOOTHING_EPISODES = 100
@@ -42,7 +42,7 @@ def summary(result: Reproduction) -> list[Block]:
             number(published.TABLE[name]["sharpe"]) if name in published.TABLE else "",
             *(number(table[name]["sharpe"]) for table in (as_days, as_weeks, later)),
             _range(outside.sharpes(name)),
-            _interval(outside.difference(name)) if name != BASELINE else "",
+            with_span(outside.difference(name)) if name != BASELINE else "",
         ]
         for name in inside.runs
     ]
@@ -95,12 +95,7 @@ def _against(experiment: Experiment, other: str) -> str:
     gap = experiment.difference(HEADLINE, other)
     finding = "better than" if gap.low > 0 else "worse than"
     finding = finding if gap.excludes_zero else "not detectably different from"
-    return f"Out of sample, {HEADLINE} is {finding} {other}: {_interval(gap)}."
-
-
-def _interval(gap: Interval) -> str:
-    low, middle, high = (number(one, sign="+") for one in (gap.low, gap.estimate, gap.high))
-    return f"{middle} ({low} to {high})"
+    return f"Out of sample, {HEADLINE} is {finding} {other}: {with_span(gap)}."
 
 
 def _range(values: Sequence[float]) -> str:

@@ -12,7 +12,7 @@ import pandas as pd
 from reports.a3c_paper import published
 from reports.a3c_paper.published import Metrics
 from reports.metrics import all_metrics
-from reports.performance import excess_returns
+from reports.performance import excess_by_run
 from reports.uncertainty import Interval, paired_interval
 
 BASELINE = "Buy and hold"
@@ -67,9 +67,7 @@ class Experiment:
 
     def difference(self, name: str, other: str = BASELINE) -> Interval:
         """In Sharpe ratio with 52 periods, resampling weeks and seeds."""
-        ours, theirs = (
-            np.array([excess_returns(run.daily) for run in self.runs[one]]) for one in (name, other)
-        )
+        ours, theirs = (excess_by_run(run.daily for run in self.runs[one]) for one in (name, other))
         return paired_interval(ours, theirs if len(theirs) > 1 else theirs[0])
 
 

@@ -1,6 +1,5 @@
 """What a reproduction of the sector paper found, and what the paper printed."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import date
 from functools import cached_property
@@ -8,9 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from reports.performance import Headline, excess_returns, headline
+from reports.performance import Headline, excess_by_run, headline, mean_headline
 from reports.uncertainty import Interval, paired_interval
 
 EQUAL_WEIGHT, CONSTANT = "equal-weight", "constant"
@@ -84,7 +82,9 @@ class Reproduction:
     def quantum_less_classical(self) -> Interval:
         """In Sharpe ratio without costs. Each kind is held as an equal mix, seed by seed."""
         quantum, classical = (
-            np.mean([_weekly([run.without_costs for run in self.runs[name]]) for name in kind], 0)
+            np.mean(
+                [excess_by_run([run.without_costs for run in self.runs[name]]) for name in kind], 0
+            )
             for kind in (QUANTUM, CLASSICAL)
         )
         return paired_interval(quantum, classical)
@@ -111,22 +111,13 @@ class Reproduction:
         rewards = [run.final_reward for run in runs if run.final_reward is not None]
         unlearned = self.baseline_rewards["constant choice"] if name == CONSTANT else None
         after_costs = [run.after_costs for run in runs]
-        equal = _weekly([self.baselines[EQUAL_WEIGHT].after_costs])
-        gap = None if name == EQUAL_WEIGHT else paired_interval(_weekly(after_costs), equal)
+        equal = excess_by_run([self.baselines[EQUAL_WEIGHT].after_costs])
+        gap = None if name == EQUAL_WEIGHT else paired_interval(excess_by_run(after_costs), equal)
         return Row(
             final_reward=float(np.mean(rewards)) if rewards else unlearned,
-            without_costs=_mean_headline([run.without_costs for run in runs]),
-            after_costs=_mean_headline(after_costs),
+            without_costs=mean_headline([run.without_costs for run in runs]),
+            after_costs=mean_headline(after_costs),
             turnover=float(np.mean([run.turnover for run in runs])),
             sharpe_by_seed=[headline(daily).sharpe or 0.0 for daily in after_costs],
             against_equal_weight=gap,
         )
-
-
-def _weekly(frames: Sequence[pd.DataFrame]) -> NDArray[np.float64]:
-    return np.array([excess_returns(daily) for daily in frames])
-
-
-def _mean_headline(frames: Sequence[pd.DataFrame]) -> Headline:
-    figures = [[value or 0.0 for value in asdict(headline(daily)).values()] for daily in frames]
-    return Headline(*np.mean(figures, axis=0).tolist())

@@ -7,8 +7,8 @@ from reports.comparison import HEADLINE_COLUMNS, headline_cells
 from reports.document import Block, Chart, Facts, Page, Section, Table, Text, notes
 from reports.performance import headline
 from reports.sector_paper.outcomes import CONSTANT, PUBLISHED, Reproduction
-from reports.study.sentences import MIN_SEEDS_FOR_VERDICT, span, with_span
-from reports.uncertainty import CONFIDENCE
+from reports.study.sentences import MIN_SEEDS_FOR_VERDICT
+from reports.uncertainty import CONFIDENCE, span, with_span
 from reports.wording import count, listed, number
 
 

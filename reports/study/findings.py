@@ -7,7 +7,14 @@ from dataclasses import asdict, dataclass
 import numpy as np
 import pandas as pd
 
-from reports.performance import WEEKS_A_YEAR, Headline, excess_returns, headline, sharpe_ratios
+from reports.performance import (
+    WEEKS_A_YEAR,
+    Headline,
+    excess_returns,
+    headline,
+    mean_headline,
+    sharpe_ratios,
+)
 from reports.study.outcomes import Outcomes, Variant
 from reports.uncertainty import CONFIDENCE, Interval, paired_interval, sharpe_interval
 
@@ -104,20 +111,12 @@ def deflated_sharpe(excess: np.ndarray, trial_sharpes: Sequence[float]) -> float
 
 def _finding(variant: Variant, main: pd.DataFrame, trials: Sequence[float]) -> VariantFinding:
     excess = variant.excess
-    sharpe = sharpe_interval(excess)
-    means = pd.DataFrame([asdict(headline(run.daily)) for run in variant.runs], dtype=float).mean()
     folds = [fold for run in variant.runs for fold in run.folds]
     turnovers = [run.turnover for run in variant.runs if run.turnover is not None]
     return VariantFinding(
         name=variant.name,
-        figures=Headline(
-            total_return=float(means["total_return"]),
-            cagr=float(means["cagr"]),
-            volatility=float(means["volatility"]),
-            sharpe=sharpe.estimate,
-            max_drawdown=float(means["max_drawdown"]),
-        ),
-        sharpe=sharpe,
+        figures=mean_headline(run.daily for run in variant.runs),
+        sharpe=sharpe_interval(excess),
         against_baseline=paired_interval(excess, np.asarray(excess_returns(main))),
         sharpe_by_seed=sharpe_ratios(excess).tolist(),
         deflated_sharpe=deflated_sharpe(excess, trials),

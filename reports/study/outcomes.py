@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from reports.performance import excess_returns
+from reports.performance import excess_by_run, excess_returns
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Variant:
     @property
     def excess(self) -> NDArray[np.float64]:
         """Weekly returns over cash, as (seeds, weeks)."""
-        return np.array([excess_returns(run.daily) for run in self.runs])
+        return excess_by_run(run.daily for run in self.runs)
 
 
 @dataclass(frozen=True)

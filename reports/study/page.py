@@ -12,9 +12,8 @@ from reports.study.sentences import (
     other_baselines,
     quantum_verdicts,
     result_sentence,
-    with_span,
 )
-from reports.uncertainty import CONFIDENCE, Interval
+from reports.uncertainty import CONFIDENCE, Interval, with_span
 from reports.wording import count, number, percent
 
 

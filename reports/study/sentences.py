@@ -3,19 +3,11 @@
 from itertools import groupby
 
 from reports.study.findings import Contrast, Findings, VariantFinding
-from reports.uncertainty import CONFIDENCE, Interval
+from reports.uncertainty import CONFIDENCE, span, with_span
 from reports.wording import count, number, percent
 
 # With fewer, resampling the seeds cannot show how much they differ.
 MIN_SEEDS_FOR_VERDICT = 3
-
-
-def span(interval: Interval, sign: str = "+") -> str:
-    return f"{number(interval.low, sign=sign)} to {number(interval.high, sign=sign)}"
-
-
-def with_span(interval: Interval, sign: str = "+") -> str:
-    return f"{number(interval.estimate, sign=sign)} ({span(interval, sign)})"
 
 
 def result_sentence(findings: Findings) -> str:
