@@ -8,7 +8,8 @@ from config.errors import DataError, PolicyError
 from config.home import Home
 from config.settings import Settings
 from market.store import Store
-from models.catalog import find_spec
+from models.catalog import find_spec, load_policy
+from portfolio.backtest import run_backtest
 from portfolio.policy import PolicySpec, market_for
 from reports.comparison import Comparison
 from reports.degeneracy import degeneracy
@@ -42,12 +43,12 @@ def assess(home: Home, settings: Settings, name: str, current_name: str) -> Cand
         return Candidacy(None, [concern], [])
     current, notes = None, []
     try:
-        shared = max(
-            first, _first_unseen_fill(find_spec(home, settings, current_name), last, first)
-        )
+        current_spec = find_spec(home, settings, current_name)
+        shared = max(first, _first_unseen_fill(current_spec, last, first))
         if last - shared < _SHORTEST:
             raise DataError("It has too few weeks since its own training.")
-        current = backtest_beside_baselines(home, settings, current_name, shared, last)
+        market = market_for(current_spec, Store(home.data), settings)
+        current = run_backtest(load_policy(home, current_spec), market, settings, shared, last)
         first = shared
     except (DataError, PolicyError) as error:  # a broken policy must still be replaceable
         notes.append(f"The current policy, {current_name}, is left out. {error.cause}")
@@ -56,7 +57,7 @@ def assess(home: Home, settings: Settings, name: str, current_name: str) -> Cand
     rivals = list(comparison.baselines)[:1]
     if current and current_name != name:
         rivals.append(label := f"{current_name} (current)")
-        baselines = {**comparison.baselines, label: current.comparison.daily}
+        baselines = {**comparison.baselines, label: current.daily}
         comparison = replace(comparison, baselines=baselines)
     concerns = _worse_than(comparison, rivals) + _degenerate(tested)
     return Candidacy(comparison, concerns, notes + tested.notes)

@@ -22,6 +22,7 @@ from training.study.folds import Fold
 @dataclass(frozen=True)
 class FitJob:
     key: str  # of all that decides the result
+    forecasts_key: str  # equal for jobs that can share forecasts; empty if none is wanted
     preset: AnyPreset
     market: Market  # to the fold's last decision
     fold: Fold
@@ -46,9 +47,8 @@ class FitResult(Frozen):
         ]
 
 
-def run_forecasts(keyed: tuple[str, FitJob]) -> tuple[str, Forecasts | None]:
-    key, job = keyed
-    return key, fit_forecasts(job.preset, job.training_market)
+def run_forecasts(job: FitJob) -> tuple[str, Forecasts | None]:
+    return job.forecasts_key, fit_forecasts(job.preset, job.training_market)
 
 
 def run_fit(prepared: tuple[FitJob, Forecasts | None]) -> FitResult:

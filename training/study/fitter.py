@@ -6,10 +6,8 @@ from dataclasses import dataclass, field
 
 from config.home import Home
 from config.progress import OnProgress
-from training.forecasting import Forecasts, forecast_key
-from training.pipeline import data_hash
+from training.forecasting import Forecasts
 from training.study.fits import FitJob, FitResult, KeptFits, run_fit, run_forecasts
-from training.study.trials import digest
 from training.study.workers import Workers
 
 
@@ -47,17 +45,12 @@ class Fitter:
 
     def _forecasts_for(self, jobs: Sequence[FitJob]) -> list[Forecasts | None]:
         """Made once for each cut-off, and shared by its variants and seeds."""
-        keys = [
-            digest(forecast_key(job.preset), data_hash(job.training_market))
-            if job.preset.forecast.enabled
-            else ""
-            for job in jobs
-        ]
-        new = {k: job for k, job in zip(keys, jobs, strict=True) if k and k not in self._forecasts}
-        for n_done, (key, made) in enumerate(self.workers.run(run_forecasts, new.items()), start=1):
+        wanted = {job.forecasts_key: job for job in jobs if job.forecasts_key}
+        new = [job for key, job in wanted.items() if key not in self._forecasts]
+        for n_done, (key, made) in enumerate(self.workers.run(run_forecasts, new), start=1):
             self._forecasts[key] = made
             self.on_progress("Forecasts", n_done, len(new))
-        return [self._forecasts.get(key) for key in keys]
+        return [self._forecasts.get(job.forecasts_key) for job in jobs]
 
 
 def _duration(seconds: float) -> str:

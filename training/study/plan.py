@@ -8,11 +8,13 @@ from pathlib import Path
 
 from config.errors import SettingsError
 from config.home import name_from
+from config.preset import AnyPreset
 from config.settings import Settings
 from market.store import Store
 from market.view import Market
 from portfolio.backtest import decision_days
 from portfolio.policy import PolicySpec
+from training.forecasting import forecast_key
 from training.pipeline import data_hash, load_data, spec_of
 from training.study.fits import FitJob
 from training.study.folds import Fold, walk_forward
@@ -68,9 +70,10 @@ def plan_study(recipes: Sequence[Recipe], design: Design, store: Store, settings
         for fold in folds:
             seen = whole.until(fold.decision_days[-1])
             shared = (_code_digest(), settings_digest(preset), data_hash(seen), fold)
+            forecasts = _forecasts_key(preset, seen.until(fold.train_until))
             for seed in design.seeds:
                 key = digest(shared, settings.costs, seen.max_price_age, seed)
-                job = FitJob(key, preset, seen, fold, settings.costs, seed)
+                job = FitJob(key, forecasts, preset, seen, fold, settings.costs, seed)
                 jobs.setdefault((recipe.name, seed), []).append(job)
     return Plan(design, recipes, spec, market, folds, jobs)
 
@@ -83,6 +86,10 @@ def _code_digest() -> str:
     return digest(
         [p.read_bytes() for name in packages for p in sorted((root / name).rglob("*.py"))]
     )
+
+
+def _forecasts_key(preset: AnyPreset, training: Market) -> str:
+    return digest(forecast_key(preset), data_hash(training)) if preset.forecast.enabled else ""
 
 
 def _shared_spec(recipes: Sequence[Recipe]) -> PolicySpec:
